@@ -1,0 +1,39 @@
+# Each target sets up what it needs in .venv, so a fresh clone needs only Python 3.11+ and make.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test test-slow lint perf
+
+demo: $(VENV)/.base
+	$(BIN)/morl run
+
+test: $(VENV)/.dev
+	$(BIN)/pytest -n auto --dist loadfile -m "not slow"
+
+test-slow: $(VENV)/.peers
+	$(BIN)/pytest -n auto --dist loadfile -m slow
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict morl
+	$(BIN)/lint-imports
+
+perf: $(VENV)/.peers
+	$(BIN)/python -m perf $(ONLY)
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.base: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.dev: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	touch $@
+
+$(VENV)/.peers: $(VENV)/.dev
+	$(BIN)/python -m pip install --quiet --editable ".[deep,peers]"
+	touch $@

@@ -1,0 +1,1 @@
+"""Generalised benchmarks, certified fronts and exact utility metrics for multi-objective RL."""

@@ -1,0 +1,32 @@
+"""The `morl` command. Each module of `commands` adds its commands through `register(app)`."""
+
+import importlib
+import pkgutil
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from morl.cli import commands
+from morl.errors import InputError
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+
+    @app.callback()
+    def morl() -> None:
+        """Benchmarks, certified fronts and exact metrics for multi-objective RL."""
+
+    for module in pkgutil.iter_modules(commands.__path__):
+        importlib.import_module(f"{commands.__name__}.{module.name}").register(app)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the command line; bad input ends with a message and exit status 2."""
+    try:
+        build_app()(args=arguments, prog_name="morl")
+    except (InputError, OSError) as error:
+        print(f"morl: error: {error}", file=sys.stderr)
+        raise SystemExit(2) from None

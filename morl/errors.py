@@ -1,0 +1,37 @@
+"""The errors that bad input raises. The command line prints them without a traceback."""
+
+import difflib
+import importlib
+from collections.abc import Iterable
+from types import ModuleType
+
+
+class InputError(ValueError):
+    """A value is not accepted. The message names it and says what would be."""
+
+
+class TooLargeError(InputError):
+    """The work asked for would take too much time or memory."""
+
+
+class UnsupportedError(InputError):
+    """A method does not apply to this instance."""
+
+
+def unknown_name(what: str, name: object, known: Iterable[str]) -> str:
+    """Word the complaint about a name that is not among `known`, suggesting the nearest."""
+    names = sorted(known)
+    nearest = difflib.get_close_matches(str(name), names, n=1)
+    hint = f"did you mean {nearest[0]!r}? " if nearest else ""
+    return f"unknown {what} {name!r}: {hint}(accepted: {', '.join(names) or 'none'})"
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or name the command that installs it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise UnsupportedError(
+            f"this needs {module.partition('.')[0]}, from morl's {extra!r} extra: "
+            f'run pip install "morl-bench[{extra}]" (in a clone: pip install ".[{extra}]")'
+        ) from error
