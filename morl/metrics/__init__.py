@@ -1,0 +1,63 @@
+"""Metrics on sets of value vectors: `(n, d)` arrays in which every objective is maximised.
+
+Each function takes the scored set first, then the reference, then keyword options. It accepts any
+array-like and never changes it. `docs/metrics.md` says which metric answers which question.
+"""
+
+from morl.metrics.epsilon import (
+    additive_epsilon,
+    convexity_gap,
+    multiplicative_epsilon,
+    utility_loss_bound,
+)
+from morl.metrics.expectation import UtilitySummary, expected_utility, utility_summary
+from morl.metrics.indicators import (
+    cardinality,
+    hypervolume,
+    igd,
+    igd_plus,
+    max_spread,
+    r2,
+    spacing,
+    sparsity,
+)
+from morl.metrics.loss import max_utility_loss
+from morl.metrics.priors import Dirichlet, EstimateWarning, NormalisedUniform
+from morl.metrics.pruning import (
+    convex_coverage_set,
+    corner_weights,
+    lorenz_set,
+    pareto_front,
+    union_front,
+)
+from morl.metrics.utilities import Chebyshev, Linear, MinimumPlusLinear
+
+__all__ = [
+    "Chebyshev",
+    "Dirichlet",
+    "EstimateWarning",
+    "Linear",
+    "MinimumPlusLinear",
+    "NormalisedUniform",
+    "UtilitySummary",
+    "additive_epsilon",
+    "cardinality",
+    "convex_coverage_set",
+    "convexity_gap",
+    "corner_weights",
+    "expected_utility",
+    "hypervolume",
+    "igd",
+    "igd_plus",
+    "lorenz_set",
+    "max_spread",
+    "max_utility_loss",
+    "multiplicative_epsilon",
+    "pareto_front",
+    "r2",
+    "spacing",
+    "sparsity",
+    "union_front",
+    "utility_loss_bound",
+    "utility_summary",
+]

@@ -1,0 +1,1 @@
+"""Front files in; statistics, tables, figures and pages out."""
