@@ -1,0 +1,52 @@
+"""Reading text as people save it, and writing files so that a crash leaves the old one whole."""
+
+import codecs
+import os
+import uuid
+from pathlib import Path
+from typing import TypeAlias
+
+from morl.errors import InputError
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+
+def read_text(path: PathLike) -> str:
+    """The text of a UTF-8 or UTF-16 file, with or without a byte-order mark."""
+    try:
+        data = Path(path).read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = data.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"{path} is not UTF-8 text (byte {error.start}): save it as such"
+        ) from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def write_atomically(path: PathLike, content: bytes | str) -> None:
+    """Write a file, and its folders, so that readers see all of the content or none of it."""
+    target = Path(path)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    partial = target.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def check_format(found: object, newest: int, what: str) -> None:
+    """Refuse a format version that this release does not know."""
+    if isinstance(found, bool) or not isinstance(found, int) or found < 1:
+        raise InputError(f"the format of {what} must be a whole number from 1, not {found!r}")
+    if found > newest:
+        raise InputError(
+            f"{what} has format {found}, but this morl reads formats up to {newest}: upgrade morl"
+        )

@@ -1,0 +1,129 @@
+"""The functions that a domain's rules offer, callable on any domain from Python or a kernel.
+
+A rules module holds a named tuple marked `@rules_parameters` and kernels with the names and
+signatures below. Each function here forwards to the module that its `params` come from.
+
+* Every domain has `observe`. It has `legal` if some actions are not allowed in some states.
+* A finite domain states its chance: `start_count`, `start_chance` and `start`, then
+  `outcome_count`, `outcome_chance` and `apply`. Its `reset` and `step` are derived from those, so
+  sampling and the tabular model cannot disagree. Without the two `_count` and `_chance` pairs
+  there is one start, or one outcome.
+* Any other domain has `reset` and `step` itself.
+
+`state` is a flat array that holds all that changes, except the episode's clock. It is zero before
+the first reset, and a reset may keep entries that outlast an episode. `action` is an integer, or
+a float64 array where actions are continuous. `reward` arrives zeroed, with an entry per part.
+"""
+
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from numba.extending import overload
+
+from morl.core.arrays import Array, Flags, Floats, Stream
+from morl.core.kernel import rules_of
+from morl.core.random import uniform
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def _from_rules(default: F) -> F:
+    """Forward to the rules' function of the same name; `default` serves where they have none."""
+    name = default.__name__
+
+    def forward(params: Any, *args: Any) -> Any:
+        return getattr(rules_of(params), name, default)(params, *args)
+
+    def forward_compiled(params: Any, *args: Any) -> Any:
+        target = getattr(sys.modules[params.instance_class.__module__], name, None)
+        if target is None:
+            return default
+
+        def call(params, *args):  # type: ignore[no-untyped-def]
+            return target(params, *args)
+
+        return call
+
+    forward.__name__, forward.__qualname__, forward.__doc__ = name, name, default.__doc__
+    options = {"_nrt": False, "forceinline": True, "error_model": "numpy"}
+    overload(forward, jit_options=options, strict=False)(forward_compiled)
+    return forward  # type: ignore[return-value]
+
+
+@_from_rules
+def observe(params: Any, state: Array, rng: Stream, observation: Array) -> None:
+    """Write every entry of the flat observation."""
+    raise NotImplementedError("the rules lack `observe`")
+
+
+@_from_rules
+def legal(params: Any, state: Array, mask: Flags) -> None:
+    """Write, for every action, whether it is allowed."""
+    for action in range(len(mask)):
+        mask[action] = True
+
+
+@_from_rules
+def start_count(params: Any) -> int:
+    return 1
+
+
+@_from_rules
+def start_chance(params: Any, outcome: int) -> float:
+    return 1.0
+
+
+@_from_rules
+def start(params: Any, state: Array, outcome: int) -> None:
+    """Write the first state of an episode."""
+    for entry in range(len(state)):
+        state[entry] = 0
+
+
+@_from_rules
+def outcome_count(params: Any, state: Array, action: int) -> int:
+    return 1
+
+
+@_from_rules
+def outcome_chance(params: Any, state: Array, action: int, outcome: int) -> float:
+    return 1.0
+
+
+@_from_rules
+def apply(
+    params: Any, state: Array, action: int, outcome: int, rng: Stream, reward: Floats
+) -> bool:
+    """Make one outcome happen; true if it ends the episode. `rng` is for reward noise alone."""
+    raise NotImplementedError("the rules have neither `step` nor `apply`")
+
+
+@_from_rules
+def reset(params: Any, state: Array, rng: Stream) -> None:
+    """Begin an episode."""
+    count, drawn = start_count(params), 0
+    if count > 1:
+        left = uniform(rng)
+        for outcome in range(count):
+            chance = start_chance(params, outcome)
+            if chance > 0.0:
+                drawn, left = outcome, left - chance
+                if left < 0.0:
+                    break
+    start(params, state, drawn)
+
+
+@_from_rules
+def step(params: Any, state: Array, action: Any, rng: Stream, reward: Floats) -> bool:
+    """Take an action; true if it ends the episode."""
+    count, drawn = outcome_count(params, state, action), 0
+    if count > 1:
+        left = uniform(rng)
+        for outcome in range(count):
+            chance = outcome_chance(params, state, action, outcome)
+            if chance > 0.0:
+                drawn, left = outcome, left - chance
+                if left < 0.0:
+                    break
+    return apply(params, state, action, drawn, rng, reward)

@@ -1,0 +1,70 @@
+"""Value vectors with the policies that earn them, and what kind of number each is."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from morl.core.arrays import Floats
+from morl.core.policy import Policy
+
+FrontKind: TypeAlias = Literal["pareto", "convex"]
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """A policy's expected discounted return.
+
+    Attributes
+    ----------
+    value, standard_error : (d,)
+        The standard error is zero if the value is exact.
+    episodes
+        The number of rollouts behind an estimate; 0 if the value is exact.
+    """
+
+    value: Floats
+    standard_error: Floats
+    episodes: int = 0
+
+    @property
+    def exact(self) -> bool:
+        return self.episodes == 0
+
+
+@dataclass(frozen=True, eq=False)
+class SolutionSet:
+    """A reference front, or what a solver found.
+
+    Attributes
+    ----------
+    values : (n, d)
+        As measured by the judge, unless `measured` is false.
+    policies
+        One per row of `values`; none where a solver gave bare vectors or only acts online.
+    kind
+        The front that the set stands for. A Pareto front is over deterministic policies with
+        memory: one that randomises can lie above it, but never above the convex set.
+    error
+        A certified bound on the distance to that front: additive ε for `"pareto"`, and the largest
+        loss of linear utility for `"convex"`. 0 is exact and infinity is unproven.
+    standard_errors : (n, d) or None
+        None if the values are exact.
+    claimed : (n, d) or None
+        What the solver believed, row for row.
+    measured
+        False if `values` are only a solver's claim.
+    method
+        How the set was made, in a few words.
+    """
+
+    values: Floats
+    policies: tuple[Policy, ...] = field(default=(), repr=False)
+    kind: FrontKind = "pareto"
+    error: float = math.inf
+    standard_errors: Floats | None = None
+    claimed: Floats | None = None
+    measured: bool = True
+    method: str = ""
+
+    def __len__(self) -> int:
+        return len(self.values)

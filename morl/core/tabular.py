@@ -1,0 +1,207 @@
+"""The sparse model of a finite instance, enumerated from the same rules that simulate it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from morl.core import rules
+from morl.core.arrays import Array, Flags, Floats, Ints, Stream
+from morl.core.instance import Instance
+from morl.core.kernel import rules_kernel
+from morl.core.row_index import ABSENT, RowIndex, add_row, grown, new_row_index
+from morl.core.seeds import quiet_stream
+from morl.core.world import fold_parts
+from morl.errors import TooLargeError, UnsupportedError
+
+END = -1
+"""The successor of a step that terminates the episode."""
+
+MAX_STATES = 2_000_000
+MAX_BYTES = 2**30
+
+
+@dataclass(frozen=True, eq=False)
+class TabularModel:
+    """The S reachable states of a problem with A actions and d objectives.
+
+    The outcomes of action `a` in state `s` are the entries `offsets[s * A + a]` up to
+    `offsets[s * A + a + 1]` of `successors` and `probabilities`; each successor appears once.
+
+    Attributes
+    ----------
+    rewards : (S, A, d)
+        The mean reward of a step.
+    start_states, start_probabilities
+        Where episodes begin.
+    states : (S, state_size)
+        The simulator's form of each state.
+    observations : (S, observation_size)
+        What an agent sees in each state, without noise.
+    legal : (S, A)
+        The action mask. A masked action still has the effect that the rules give it.
+    """
+
+    offsets: Ints
+    successors: Ints
+    probabilities: Floats
+    rewards: Floats
+    start_states: Ints
+    start_probabilities: Floats
+    states: Array
+    observations: Array
+    legal: Flags
+    gamma: float
+    horizon: int | None
+
+    @property
+    def n_states(self) -> int:
+        return int(self.rewards.shape[0])
+
+    @property
+    def n_actions(self) -> int:
+        return int(self.rewards.shape[1])
+
+    @property
+    def n_objectives(self) -> int:
+        return int(self.rewards.shape[2])
+
+    @property
+    def deterministic(self) -> bool:
+        return len(self.start_states) == 1 and len(self.successors) == len(self.offsets) - 1
+
+    @cached_property
+    def fully_observable(self) -> bool:
+        """Whether no two states look alike."""
+        return len(np.unique(self.observations, axis=0)) == self.n_states
+
+
+def tabular_model(instance: Instance, max_states: int = MAX_STATES) -> TabularModel:
+    """Enumerate the states that can be reached from the start, whatever the horizon."""
+    simulator = instance.simulator
+    if not simulator.finite:
+        raise UnsupportedError(f"{instance.id} is not finite, so it has no tabular model")
+    if simulator.state_count is not None and simulator.state_count > max_states:
+        raise _too_large(f"up to {simulator.state_count:,} states", f"{max_states:,}")
+    params, n_actions, d = simulator.params, simulator.n_actions, simulator.n_objectives
+    scratch, parts, rng = simulator.new_state(), np.zeros(simulator.n_parts), quiet_stream()
+
+    n_starts = rules.start_count(params)
+    index = new_row_index(max(1024, n_starts), simulator.state_size, simulator.state_dtype)
+    start = np.zeros(n_starts)
+    _enumerate_starts(params, index, scratch, start)
+
+    offsets, rewards = np.zeros(1, dtype=np.int64), np.zeros((0, n_actions, d))
+    successors, probabilities = np.zeros(4096, dtype=np.int32), np.zeros(4096)
+    done = 0
+    while done < index.size[0]:
+        offsets = _padded(offsets, len(index.rows) * n_actions + 1)
+        rewards = _padded(rewards, len(index.rows))
+        tables = offsets, successors, probabilities, rewards
+        done = _expand(params, simulator.weights, index, done, scratch, parts, rng, *tables)
+        if index.size[0] > max_states:
+            raise _too_large(f"over {max_states:,} states", f"{max_states:,}")
+        if done == index.size[0]:
+            break
+        if sum(table.nbytes for table in (*tables, index.rows)) > MAX_BYTES:
+            raise _too_large(f"over {index.size[0]:,} states", f"{MAX_BYTES >> 20} MiB")
+        if index.size[0] == len(index.rows):
+            index = grown(index, min(2 * len(index.rows), max_states + 1))
+        else:
+            successors = _padded(successors, 2 * len(successors))
+            probabilities = _padded(probabilities, len(successors))
+
+    states, used = index.rows[:done].copy(), offsets[done * n_actions]
+    observations = np.zeros((done, simulator.observation_size), simulator.observation_space.dtype)
+    legal = np.zeros((done, n_actions), dtype=np.bool_)
+    _describe(params, states, rng, observations, legal)
+    return TabularModel(
+        offsets=offsets[: done * n_actions + 1].copy(),
+        successors=successors[:used].copy(),
+        probabilities=probabilities[:used].copy(),
+        rewards=rewards[:done].copy(),
+        start_states=np.flatnonzero(start),
+        start_probabilities=start[start > 0],
+        states=states,
+        observations=observations,
+        legal=legal,
+        gamma=instance.gamma,
+        horizon=instance.horizon,
+    )
+
+
+def _too_large(size: str, limit: str) -> TooLargeError:
+    return TooLargeError(
+        f"the tabular model would have {size}, and the limit is {limit}: use a smaller instance"
+    )
+
+
+def _padded(table: Array, length: int) -> Array:
+    if len(table) >= length:
+        return table
+    return np.concatenate([table, np.zeros((length - len(table), *table.shape[1:]), table.dtype)])
+
+
+@rules_kernel
+def _enumerate_starts(params: Any, index: RowIndex, scratch: Array, start: Floats) -> None:
+    for outcome in range(len(start)):
+        chance = rules.start_chance(params, outcome)
+        if chance > 0.0:
+            scratch[:] = 0
+            rules.start(params, scratch, outcome)
+            start[add_row(index, scratch)] += chance
+
+
+@rules_kernel
+def _expand(
+    params: Any,
+    weights: Floats,
+    index: RowIndex,
+    done: int,
+    scratch: Array,
+    parts: Floats,
+    rng: Stream,
+    offsets: Ints,
+    successors: Ints,
+    probabilities: Floats,
+    rewards: Floats,
+) -> int:
+    """Fill in states from number `done` on, until none is left or a table is full."""
+    n_actions, d = rewards.shape[1:]
+    while done < index.size[0]:
+        state = index.rows[done]
+        for action in range(n_actions):
+            first = used = offsets[done * n_actions + action]
+            rewards[done, action, :] = 0.0
+            for outcome in range(rules.outcome_count(params, state, action)):
+                chance = rules.outcome_chance(params, state, action, outcome)
+                if chance <= 0.0:
+                    continue
+                for entry in range(len(state)):
+                    scratch[entry] = state[entry]
+                parts[:] = 0.0
+                ended = rules.apply(params, scratch, action, outcome, rng, parts)
+                fold_parts(params, weights, parts)
+                successor = END if ended else add_row(index, scratch)
+                if (successor == ABSENT and not ended) or used == len(successors):
+                    return done
+                for objective in range(d):
+                    rewards[done, action, objective] += chance * parts[objective]
+                place = first
+                while place < used and successors[place] != successor:
+                    place += 1
+                if place == used:
+                    successors[place], probabilities[place] = successor, 0.0
+                    used += 1
+                probabilities[place] += chance
+            offsets[done * n_actions + action + 1] = used
+        done += 1
+    return done
+
+
+@rules_kernel
+def _describe(params: Any, states: Array, rng: Stream, observations: Array, legal: Flags) -> None:
+    for number in range(len(states)):
+        rules.observe(params, states[number], rng, observations[number])
+        rules.legal(params, states[number], legal[number])

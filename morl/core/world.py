@@ -1,0 +1,147 @@
+"""An agent's side of a simulator: episodes, the horizon, and a count of every step taken.
+
+Solvers call `begin` and `act` from their own `@rules_kernel` loops, and read `world.observation`
+and `world.reward`. Only a solver with a forward model may touch `world.state`.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from morl.core import rules
+from morl.core.arrays import Array, Flags, Floats, Ints, Stream
+from morl.core.kernel import rules_kernel
+from morl.core.simulator import Simulator
+
+NO_HORIZON = 2**62
+
+RUNNING, TERMINATED, TRUNCATED, NOT_BEGUN = range(4)
+"""Values of `counters[STATUS]`."""
+
+STEPS, STEP_LIMIT, CLOCK, EPISODES, STATUS = range(5)
+"""Entries of `counters`: steps in all, where to pause, steps this episode, episodes finished."""
+
+ONLINE, EPISODE, FINISHED, FINISHED_SQUARES = range(4)
+"""Rows of `totals`: the plain sum of all rewards; this episode's discounted return so far; the sum
+of finished episodes' discounted returns, and of their squares."""
+
+
+class World(NamedTuple):
+    params: Any
+    weights: Floats
+    horizon: int
+    gamma: float
+    state: Array
+    rng: Stream
+    observation: Array
+    parts: Floats
+    reward: Floats  # a view of the first entries of `parts`, one per objective
+    counters: Ints
+    totals: Floats
+    discount: Floats  # one entry: the weight of the next reward
+
+
+def new_world(simulator: Simulator, horizon: int | None, gamma: float, rng: Stream) -> World:
+    parts, d = np.zeros(simulator.n_parts), simulator.n_objectives
+    return World(
+        params=simulator.params,
+        weights=simulator.weights,
+        horizon=horizon or NO_HORIZON,
+        gamma=float(gamma),
+        state=simulator.new_state(),
+        rng=rng,
+        observation=simulator.new_observation(),
+        parts=parts,
+        reward=parts[:d],
+        counters=np.array([0, NO_HORIZON, 0, 0, NOT_BEGUN], dtype=np.int64),
+        totals=np.zeros((4, d)),
+        discount=np.ones(1),
+    )
+
+
+@rules_kernel(inline=True)
+def fold_parts(params: Any, weights: Floats, parts: Floats) -> None:
+    """Leave the scalar reward in `parts[0]`, if the domain is scalar."""
+    if len(weights):
+        total = 0.0
+        for part in range(len(weights)):
+            total += weights[part] * parts[part]
+        parts[0] = total
+
+
+@rules_kernel(inline=True)
+def transition(
+    params: Any, weights: Floats, state: Array, action: Any, rng: Stream, parts: Floats
+) -> bool:
+    """One step of the rules; the reward is left at the start of `parts`. True if it terminates."""
+    for part in range(len(parts)):
+        parts[part] = 0.0
+    terminated = rules.step(params, state, action, rng, parts)
+    fold_parts(params, weights, parts)
+    return terminated
+
+
+@rules_kernel(inline=True)
+def has_steps(world: World) -> bool:
+    """False when the loop must pause, perhaps in mid-episode, and return to Python."""
+    return bool(world.counters[STEPS] < world.counters[STEP_LIMIT])
+
+
+@rules_kernel(inline=True)
+def running(world: World) -> bool:
+    """Whether an episode is under way."""
+    return bool(world.counters[STATUS] == RUNNING)
+
+
+@rules_kernel
+def begin(world: World) -> None:
+    """Start an episode, abandoning any that is under way, and observe."""
+    rules.reset(world.params, world.state, world.rng)
+    rules.observe(world.params, world.state, world.rng, world.observation)
+    world.counters[CLOCK], world.counters[STATUS], world.discount[0] = 0, RUNNING, 1.0
+    for objective in range(len(world.reward)):
+        world.totals[EPISODE, objective] = 0.0
+
+
+@rules_kernel(inline=True)
+def advance(world: World, action: Any) -> int:
+    """Take a step without observing; returns RUNNING, TERMINATED or TRUNCATED."""
+    counters, totals = world.counters, world.totals
+    ended = transition(world.params, world.weights, world.state, action, world.rng, world.parts)
+    counters[STEPS] += 1
+    counters[CLOCK] += 1
+    status = TERMINATED if ended else TRUNCATED if counters[CLOCK] >= world.horizon else RUNNING
+    counters[STATUS] = status
+    for objective in range(len(world.reward)):
+        totals[ONLINE, objective] += world.reward[objective]
+        totals[EPISODE, objective] += world.discount[0] * world.reward[objective]
+        if status != RUNNING:
+            totals[FINISHED, objective] += totals[EPISODE, objective]
+            totals[FINISHED_SQUARES, objective] += totals[EPISODE, objective] ** 2
+    world.discount[0] *= world.gamma
+    if status != RUNNING:
+        counters[EPISODES] += 1
+    return status
+
+
+@rules_kernel
+def act(world: World, action: Any) -> int:
+    """Take a step and observe; returns RUNNING, TERMINATED or TRUNCATED."""
+    status = advance(world, action)
+    rules.observe(world.params, world.state, world.rng, world.observation)
+    return status
+
+
+@rules_kernel
+def legal_actions(world: World, mask: Flags) -> None:
+    rules.legal(world.params, world.state, mask)
+
+
+@rules_kernel
+def restore(world: World, state: Array, clock: int) -> None:
+    """Put a forward model in a copied state, `clock` steps into an episode. Its stream runs on."""
+    for entry in range(len(state)):
+        world.state[entry] = state[entry]
+    world.counters[CLOCK], world.counters[STATUS], world.discount[0] = clock, RUNNING, 1.0
+    for objective in range(len(world.reward)):
+        world.totals[EPISODE, objective] = 0.0
