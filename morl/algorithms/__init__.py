@@ -1,0 +1,1 @@
+"""Solvers and agents. They know domains only through `morl.core`."""

@@ -1,0 +1,1 @@
+"""One Gymnasium adapter and one vector adapter, for every domain."""

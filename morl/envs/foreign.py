@@ -1,0 +1,169 @@
+"""Someone else's Gymnasium environment as an instance, so that our solvers run on it.
+
+These rules are plain Python, so loops written with `rules_kernel` run uncompiled on them.
+"""
+
+import contextlib
+import importlib
+import weakref
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+from pydantic import Field
+
+from morl.core.arrays import Array, Floats, Stream
+from morl.core.instance import Instance
+from morl.core.kernel import rules_parameters
+from morl.core.random import below
+from morl.core.simulator import Simulator
+from morl.errors import InputError, UnsupportedError
+
+
+@rules_parameters
+class Params(NamedTuple):
+    make: Callable[[], gymnasium.Env[Any, Any]]
+    # Each state array stands for an environment of its own, so that the judge's episodes do not
+    # disturb a solver's. An entry holds the environment and its latest observation.
+    playing: dict[int, list[Any]]
+
+
+def reset(params: Params, state: Array, rng: Stream) -> None:
+    if id(state) not in params.playing:
+        params.playing[id(state)] = [params.make(), None]
+        weakref.finalize(state, _close, params.playing, id(state))
+    entry = params.playing[id(state)]
+    entry[1] = entry[0].reset(seed=int(below(rng, 2**31)))[0]
+
+
+def _close(playing: dict[int, list[Any]], key: int) -> None:
+    playing.pop(key)[0].close()
+
+
+def step(params: Params, state: Array, action: Any, rng: Stream, reward: Floats) -> bool:
+    entry = params.playing[id(state)]
+    space = entry[0].action_space
+    if isinstance(space, spaces.Discrete):
+        action = int(action + space.start)
+    else:
+        action = np.clip(np.reshape(action, space.shape), space.low, space.high).astype(space.dtype)
+    entry[1], reward[:], terminated, truncated, _ = entry[0].step(action)
+    return bool(terminated or truncated)
+
+
+def observe(params: Params, state: Array, rng: Stream, observation: Array) -> None:
+    env, latest = params.playing[id(state)]
+    observation[:] = _flatten(env.observation_space, latest)
+
+
+def _flatten(space: spaces.Space[Any], observation: Any) -> Array:
+    """Unlike Gymnasium's, this keeps a discrete value as one number."""
+    if isinstance(space, spaces.Tuple):
+        return np.concatenate([_flatten(*pair) for pair in zip(space, observation, strict=True)])
+    if isinstance(space, spaces.Dict):
+        return np.concatenate([_flatten(space[key], observation[key]) for key in space])
+    return np.ravel(observation)
+
+
+def _flat_space(space: spaces.Space[Any]) -> spaces.Box:
+    if isinstance(space, spaces.Tuple | spaces.Dict):
+        members = space.values() if isinstance(space, spaces.Dict) else space
+        boxes = [_flat_space(member) for member in members]
+        low, high = (
+            np.concatenate([getattr(box, end) for box in boxes]) for end in ("low", "high")
+        )
+    elif isinstance(space, spaces.Box):
+        low, high = space.low.ravel(), space.high.ravel()
+    elif isinstance(space, spaces.Discrete):
+        low, high = np.ravel(space.start), np.ravel(space.start + space.n - 1)
+    elif isinstance(space, spaces.MultiDiscrete):
+        low, high = np.ravel(space.start), np.ravel(space.start + space.nvec - 1)
+    elif isinstance(space, spaces.MultiBinary):
+        low, high = np.zeros(space.shape, int).ravel(), np.ones(space.shape, int).ravel()
+    else:
+        raise UnsupportedError(f"observations in {space} are not arrays of numbers")
+    return spaces.Box(low, high, dtype=low.dtype.type)
+
+
+def foreign_simulator(make: Callable[[], gymnasium.Env[Any, Any]]) -> Simulator:
+    """A simulator over the environments that `make` returns.
+
+    Tuples and dictionaries of observations are flattened. A truncation counts as the end.
+    """
+    with contextlib.closing(make()) as env:
+        seen, acts = env.observation_space, env.action_space
+        rewards = getattr(env.unwrapped, "reward_space", spaces.Box(-np.inf, np.inf, (1,)))
+    if isinstance(acts, spaces.Discrete):
+        acts = spaces.Discrete(int(acts.n))
+    elif isinstance(acts, spaces.Box):
+        acts = spaces.Box(acts.low.ravel(), acts.high.ravel(), dtype=np.float64)
+    else:
+        raise UnsupportedError(f"actions must be Discrete or a Box, not {acts}")
+    return Simulator(
+        params=Params(make, {}),
+        state_size=0,
+        observation_space=seen
+        if isinstance(seen, spaces.Box | spaces.Discrete)
+        else _flat_space(seen),
+        action_space=acts,
+        reward_low=rewards.low,
+        reward_high=rewards.high,
+        copyable=False,
+    )
+
+
+class GymnasiumInstance(Instance):
+    """A registered Gymnasium or MO-Gymnasium environment.
+
+    It is not among `morl.domains()`: an id can name a module to import, which an instance file
+    must not be able to do.
+
+    Attributes
+    ----------
+    env_id, kwargs
+        As for `gymnasium.make`.
+    horizon
+        Takes the place of the environment's registered time limit, which is its default.
+    """
+
+    domain: ClassVar[str] = "gymnasium"
+
+    env_id: str
+    kwargs: dict[str, Any] = Field(default_factory=dict)
+
+    def __init__(self, /, **values: Any) -> None:
+        _register_mo_gymnasium()
+        spec = gymnasium.registry.get(str(values.get("env_id")))
+        if spec and spec.max_episode_steps:
+            values.setdefault("horizon", spec.max_episode_steps)
+        super().__init__(**values)
+
+    def make(self) -> gymnasium.Env[Any, Any]:
+        """A new copy of the environment, without its time limit."""
+        _register_mo_gymnasium()
+        options: dict[str, Any] = {"disable_env_checker": True, "max_episode_steps": -1}
+        try:
+            return gymnasium.make(self.env_id, **options, **self.kwargs)
+        except (gymnasium.error.Error, ImportError, TypeError) as error:
+            raise InputError(f"cannot make the environment {self.env_id!r}: {error}") from error
+
+    def build_simulator(self) -> Simulator:
+        return foreign_simulator(self.make)
+
+    @property
+    def objectives(self) -> tuple[str, ...]:
+        count = self.simulator.n_objectives
+        return ("reward",) if self.is_scalar else tuple(f"objective {i}" for i in range(count))
+
+    @cached_property
+    def is_scalar(self) -> bool:
+        with contextlib.closing(self.make()) as env:
+            return not hasattr(env.unwrapped, "reward_space")
+
+
+def _register_mo_gymnasium() -> None:
+    with contextlib.suppress(ImportError):
+        importlib.import_module("mo_gymnasium")

@@ -1,0 +1,172 @@
+"""The Gymnasium environment of any instance or family."""
+
+import copy
+import warnings
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from morl.core import rules
+from morl.core.arrays import Array, Floats, Stream
+from morl.core.family import Family
+from morl.core.instance import Instance
+from morl.core.kernel import rules_kernel
+from morl.core.seeds import new_stream, whole_number
+from morl.core.world import NO_HORIZON, transition
+from morl.envs.sequence import InstanceSequence, family_reward_space
+from morl.errors import InputError
+
+_INTEGERS = (int, np.int64, np.int32)
+
+
+class ResetNeededError(InputError, gymnasium.error.ResetNeeded):
+    """There is no episode under way."""
+
+
+def checked_render_mode(render_mode: str | None) -> str | None:
+    if render_mode not in (None, "rgb_array"):
+        raise InputError(f"render_mode must be 'rgb_array' or None, not {render_mode!r}")
+    return render_mode
+
+
+@rules_kernel
+def _reset(params: Any, state: Array, rng: Stream, observation: Array) -> None:
+    rules.reset(params, state, rng)
+    rules.observe(params, state, rng, observation)
+
+
+@rules_kernel
+def _step(
+    params: Any,
+    weights: Floats,
+    state: Array,
+    action: Any,
+    rng: Stream,
+    observation: Array,
+    parts: Floats,
+) -> bool:
+    terminated = transition(params, weights, state, action, rng, parts)
+    rules.observe(params, state, rng, observation)
+    return terminated
+
+
+class Environment(gymnasium.Env[Any, Any]):
+    """Plays an instance, or a new instance of a family in each episode.
+
+    It follows MO-Gymnasium: the reward is a fresh array each step, described by `reward_space` and
+    `reward_dim`. A scalar domain gives a float. Rewards are never discounted.
+
+    Attributes
+    ----------
+    instance
+        The instance being played.
+    state
+        The simulator's state, which planners may copy.
+    """
+
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 8}  # noqa: RUF012
+
+    def __init__(self, source: Instance | Family[Any], render_mode: str | None = None) -> None:
+        self.render_mode = checked_render_mode(render_mode)
+        self._family = source if isinstance(source, Family) else None
+        self._sequence: InstanceSequence | None = None
+        self._load(source.instance(0) if isinstance(source, Family) else source)
+        simulator = self._simulator
+        # A space holds a generator, which environments of one instance must not share.
+        self.observation_space = copy.deepcopy(simulator.observation_space)
+        self.action_space = copy.deepcopy(simulator.action_space)
+        self.reward_dim = simulator.n_objectives
+        self.reward_space = (
+            family_reward_space(self.reward_dim) if self._family else simulator.reward_space
+        )
+        self._n_actions = simulator.n_actions if simulator.discrete_actions else 0
+        self._flat = len(simulator.observation_space.shape or ()) == 1
+        self._scalar = self.instance.is_scalar
+        self._rng: Stream | None = None
+        self._clock = 0
+        self._running = False
+
+    def _load(self, instance: Instance) -> None:
+        self.instance = instance
+        simulator = self._simulator = instance.simulator
+        self.state = simulator.new_state()
+        self._observation, self._parts = simulator.new_observation(), np.zeros(simulator.n_parts)
+        self._horizon = instance.horizon or NO_HORIZON
+        self._has_info = simulator.masked or simulator.info is not None
+        self._advance = _step.bind(simulator.params)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        super().reset(seed=None if seed is None else whole_number("seed", seed))
+        if seed is not None or self._rng is None:
+            seed = int(self.np_random.integers(2**63)) if seed is None else seed
+            self._rng = new_stream(seed)
+            self.state[:] = 0
+            if self._family:
+                self._sequence = InstanceSequence(self._family, self.instance, seed)
+        if self._sequence:
+            self._load(next(self._sequence))
+        _reset(self._simulator.params, self.state, self._rng, self._observation)
+        self._clock, self._running = 0, True
+        return self._simulator.public_observation(self._observation), self._info()
+
+    def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
+        simulator, view, parts, rng = self._simulator, self._observation, self._parts, self._rng
+        if not self._running or rng is None:
+            when = "after the episode ended" if self._clock else "before the first reset"
+            raise ResetNeededError(f"step was called {when}: call reset first")
+        if type(action) in _INTEGERS and 0 <= action < self._n_actions:
+            action = int(action)
+        else:
+            action = simulator.checked_action(action)
+        terminated = bool(
+            self._advance(simulator.params, simulator.weights, self.state, action, rng, view, parts)
+        )
+        self._clock += 1
+        truncated = self._clock >= self._horizon and not terminated
+        self._running = not (terminated or truncated)
+        return (
+            view.copy() if self._flat else simulator.public_observation(view),
+            parts.item(0) if self._scalar else parts.copy(),
+            terminated,
+            truncated,
+            self._info() if self._has_info else {},
+        )
+
+    def _info(self) -> dict[str, Any]:
+        simulator = self._simulator
+        info = simulator.info(self.state) if simulator.info else {}
+        if simulator.masked:
+            mask = np.zeros(self._n_actions, dtype=np.bool_)
+            rules.legal(simulator.params, self.state, mask)
+            info["action_mask"] = mask.view(np.int8)  # the type that `Discrete.sample` takes
+        return info
+
+    def render(self) -> Any:
+        if self.render_mode is None:
+            return None
+        if self._rng is None:
+            raise ResetNeededError("render was called before the first reset: call reset first")
+        return self.instance.render(self.state)
+
+    def pareto_front(self, gamma: float | None = None) -> list[Floats]:
+        """The instance's Pareto front under this discount, or under its own.
+
+        It warns if the front is an approximation; `morl.reference_front` gives the error.
+        """
+        from morl.reference import reference_front
+
+        instance = self.instance if gamma is None else self.instance.replace(gamma=gamma)
+        front = reference_front(instance, kind="pareto")
+        if front.error > 0:
+            warnings.warn(f"this front is approximate: ε ≤ {front.error:.3g}", stacklevel=2)
+        return list(front.values.copy())
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in self.__dict__.items() if key != "_advance"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self._advance = _step.bind(self._simulator.params)

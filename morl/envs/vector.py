@@ -1,0 +1,239 @@
+"""Many environments stepped by one compiled loop."""
+
+import copy
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from morl.core import rules
+from morl.core.arrays import Array, Flags, Floats, Ints, Stream
+from morl.core.family import Family
+from morl.core.instance import Instance
+from morl.core.kernel import rules_kernel
+from morl.core.seeds import new_stream, whole_number
+from morl.core.world import NO_HORIZON, transition
+from morl.envs.params_table import ParamsTable, params_at
+from morl.envs.sequence import InstanceSequence, check_same_spaces, family_reward_space
+from morl.envs.single import ResetNeededError, checked_render_mode
+from morl.errors import InputError
+
+
+class _Batch(NamedTuple):
+    """Each array has a row per environment; `params` only tells the kernel their type."""
+
+    params: Any
+    table: Any
+    weights: Floats
+    horizons: Ints
+    states: Array
+    state_sizes: Ints
+    rngs: Stream
+    clocks: Ints
+    ended: Flags
+
+
+@rules_kernel
+def _step_all(
+    batch: _Batch,
+    actions: Array,
+    observations: Array,
+    parts: Floats,
+    terminated: Flags,
+    truncated: Flags,
+) -> None:
+    for slot in range(len(actions)):
+        params = params_at(batch.params, batch.table, slot)
+        state, rng = batch.states[slot, : batch.state_sizes[slot]], batch.rngs[slot]
+        if batch.ended[slot]:
+            rules.reset(params, state, rng)
+            batch.clocks[slot], batch.ended[slot] = 0, False
+        else:
+            ended = transition(params, batch.weights[slot], state, actions[slot], rng, parts[slot])
+            batch.clocks[slot] += 1
+            terminated[slot] = ended
+            truncated[slot] = not ended and batch.clocks[slot] >= batch.horizons[slot]
+            batch.ended[slot] = ended or truncated[slot]
+        rules.observe(params, state, rng, observations[slot])
+
+
+@rules_kernel
+def _mask_all(batch: _Batch, masks: Flags) -> None:
+    for slot in range(len(masks)):
+        params = params_at(batch.params, batch.table, slot)
+        rules.legal(params, batch.states[slot, : batch.state_sizes[slot]], masks[slot])
+
+
+class VectorEnvironment(VectorEnv[Any, Any, Any]):
+    """Plays instances with equal spaces side by side, or new instances of a family.
+
+    Environment i after `reset(seed=s)` behaves exactly as a single one after `reset(seed=s + i)`.
+    The step after an episode's last resets it: that action is ignored and the reward is zero.
+    Rewards have shape `(num_envs, d)`, or `(num_envs,)` in a scalar domain. As in MO-Gymnasium,
+    `reward_space` describes one environment's reward.
+    """
+
+    metadata = {  # noqa: RUF012
+        "render_modes": ["rgb_array"],
+        "render_fps": 8,
+        "autoreset_mode": AutoresetMode.NEXT_STEP,
+    }
+
+    def __init__(
+        self,
+        instances: Sequence[Instance],
+        family: Family[Any] | None = None,
+        render_mode: str | None = None,
+    ) -> None:
+        self.render_mode = checked_render_mode(render_mode)
+        self.instances = list(instances)
+        self.num_envs = count = len(instances)
+        self._family = family
+        self._sequences: list[InstanceSequence] = []
+        self._seeded = False
+
+        distinct = list({id(instance): instance for instance in instances}.values())
+        for other in distinct[1:]:
+            check_same_spaces(distinct[0], other)
+        simulator = self._simulator = distinct[0].simulator
+        self._scalar = distinct[0].is_scalar
+        self.single_observation_space = copy.deepcopy(simulator.observation_space)
+        self.single_action_space = copy.deepcopy(simulator.action_space)
+        self.observation_space = batch_space(self.single_observation_space, count)
+        self.action_space = batch_space(self.single_action_space, count)
+        self.reward_dim = simulator.n_objectives
+        self.reward_space = self.single_reward_space = (
+            family_reward_space(self.reward_dim) if family else _joint_reward_space(distinct)
+        )
+        self._n_actions = simulator.n_actions if simulator.discrete_actions else 0
+        self._n_parts, self._observation_size = simulator.n_parts, simulator.observation_size
+
+        self._table = ParamsTable(simulator.params, count)
+        self._batch = _Batch(
+            params=simulator.params,
+            table=self._table.rows,
+            weights=np.zeros((count, len(simulator.weights))),
+            horizons=np.zeros(count, dtype=np.int64),
+            states=np.zeros((count, simulator.state_size), simulator.state_dtype),
+            state_sizes=np.zeros(count, dtype=np.int64),
+            rngs=np.zeros((count, 2), dtype=np.uint64),
+            clocks=np.zeros(count, dtype=np.int64),
+            ended=np.ones(count, dtype=np.bool_),
+        )
+        for slot, instance in enumerate(instances):
+            self._load(slot, instance)
+
+    def _load(self, slot: int, instance: Instance) -> None:
+        simulator, batch = instance.simulator, self._batch
+        if len(simulator.weights) != batch.weights.shape[1]:
+            raise InputError(f"the reward of {instance.id} has other parts than its neighbours'")
+        if (missing := simulator.state_size - batch.states.shape[1]) > 0:
+            batch = self._batch = batch._replace(
+                states=np.pad(batch.states, ((0, 0), (0, missing)))
+            )
+        self.instances[slot], self._table[slot] = instance, simulator.params
+        batch.weights[slot], batch.horizons[slot] = (
+            simulator.weights,
+            instance.horizon or NO_HORIZON,
+        )
+        batch.states[slot], batch.state_sizes[slot] = 0, simulator.state_size
+
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[Any, dict[str, Any]]:
+        if options and "reset_mask" in options:
+            raise InputError("reset_mask is not supported: ended episodes reset on the next step")
+        if seed is not None or not self._seeded:
+            self._seed(int(self.np_random.integers(2**62)) if seed is None else seed)
+        self._batch.ended[:] = True
+        shape = (self.num_envs, *(self.single_action_space.shape or ()))
+        observations, *_, info = self.step(np.zeros(shape, np.int64 if self._n_actions else float))
+        return observations, info
+
+    def _seed(self, seed: int | Sequence[int]) -> None:
+        if isinstance(seed, Sequence | np.ndarray):
+            seeds = list(seed)
+        else:
+            first = whole_number("seed", seed)
+            seeds = list(range(first, first + self.num_envs))
+        if len(seeds) != self.num_envs:
+            raise InputError(f"give one seed, or {self.num_envs}, not {len(seeds)}")
+        self._batch.rngs[:] = [new_stream(each) for each in seeds]
+        self._batch.states[:] = 0
+        super().reset(seed=int(seeds[0]))
+        if self._family:
+            example = self.instances[0]
+            self._sequences = [InstanceSequence(self._family, example, each) for each in seeds]
+        self._seeded = True
+
+    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        if not self._seeded:
+            raise ResetNeededError("step was called before the first reset: call reset first")
+        actions, count, space = self._checked(actions), self.num_envs, self.single_observation_space
+        if self._sequences:
+            for slot in np.flatnonzero(self._batch.ended).tolist():
+                self._load(slot, next(self._sequences[slot]))
+        observations = np.empty((count, self._observation_size), space.dtype)
+        parts = np.zeros((count, self._n_parts))
+        terminated, truncated = np.zeros(count, np.bool_), np.zeros(count, np.bool_)
+        _step_all(self._batch, actions, observations, parts, terminated, truncated)
+        return (
+            observations.reshape(count, *(space.shape or ())),
+            np.ascontiguousarray(parts[:, 0]) if self._scalar else parts,
+            terminated,
+            truncated,
+            self._info(),
+        )
+
+    def _checked(self, actions: Any) -> Array:
+        try:
+            given = np.asarray(actions)
+        except ValueError:
+            given = np.asarray(actions, dtype=object)
+        if given.shape != self.action_space.shape:
+            raise InputError(f"actions need shape {self.action_space.shape}, not {given.shape}")
+        if self._n_actions and given.dtype.kind in "iu":
+            whole = np.ascontiguousarray(given, dtype=np.int64)
+            # Seen as unsigned, a negative action is a huge one, so one pass checks both ends.
+            if whole.view(np.uint64).max() < self._n_actions:
+                return whole
+        elif not self._n_actions and given.dtype.kind in "iuf" and np.isfinite(given).all():
+            return np.ascontiguousarray(given, dtype=np.float64)
+        return np.array([self._simulator.checked_action(action) for action in given.tolist()])
+
+    def _info(self) -> dict[str, Any]:
+        info: dict[str, Any] = {}
+        if self._simulator.masked:
+            masks = np.zeros((self.num_envs, self._n_actions), dtype=np.bool_)
+            _mask_all(self._batch, masks)
+            info = {"action_mask": masks.view(np.int8), "_action_mask": np.ones(len(masks), bool)}
+        if self._simulator.info:
+            # A Python call for every environment would cost more than the step itself.
+            for slot in np.flatnonzero(self._batch.ended).tolist():
+                if describe := self.instances[slot].simulator.info:
+                    info = self._add_info(info, describe(self._state(slot)), slot)
+        return info
+
+    def _state(self, slot: int) -> Array:
+        return self._batch.states[slot, : self._batch.state_sizes[slot]]
+
+    def render(self) -> Any:
+        if self.render_mode is None:
+            return None
+        return tuple(each.render(self._state(slot)) for slot, each in enumerate(self.instances))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self._batch = self._batch._replace(table=self._table.rows)
+
+
+def _joint_reward_space(instances: Sequence[Instance]) -> spaces.Box:
+    each = [instance.simulator.reward_space for instance in instances]
+    low, high = np.min([box.low for box in each], 0), np.max([box.high for box in each], 0)
+    return spaces.Box(low, high, dtype=np.float64)

@@ -1,0 +1,1 @@
+"""Experiment files, the runner, the result store and competitions."""
