@@ -54,6 +54,7 @@ class TabularModel:
     legal: Flags
     gamma: float
     horizon: int | None
+    discounted_length: float
 
     @property
     def n_states(self) -> int:
@@ -96,8 +97,8 @@ def tabular_model(instance: Instance, max_states: int = MAX_STATES) -> TabularMo
     successors, probabilities = np.zeros(4096, dtype=np.int32), np.zeros(4096)
     done = 0
     while done < index.size[0]:
-        offsets = _padded(offsets, len(index.rows) * n_actions + 1)
-        rewards = _padded(rewards, len(index.rows))
+        offsets = padded(offsets, len(index.rows) * n_actions + 1)
+        rewards = padded(rewards, len(index.rows))
         tables = offsets, successors, probabilities, rewards
         done = _expand(params, simulator.weights, index, done, scratch, parts, rng, *tables)
         if index.size[0] > max_states:
@@ -109,8 +110,8 @@ def tabular_model(instance: Instance, max_states: int = MAX_STATES) -> TabularMo
         if index.size[0] == len(index.rows):
             index = grown(index, min(2 * len(index.rows), max_states + 1))
         else:
-            successors = _padded(successors, 2 * len(successors))
-            probabilities = _padded(probabilities, len(successors))
+            successors = padded(successors, 2 * len(successors))
+            probabilities = padded(probabilities, len(successors))
 
     states, used = index.rows[:done].copy(), offsets[done * n_actions]
     observations = np.zeros((done, simulator.observation_size), simulator.observation_space.dtype)
@@ -128,6 +129,7 @@ def tabular_model(instance: Instance, max_states: int = MAX_STATES) -> TabularMo
         legal=legal,
         gamma=instance.gamma,
         horizon=instance.horizon,
+        discounted_length=instance.discounted_length,
     )
 
 
@@ -137,7 +139,8 @@ def _too_large(size: str, limit: str) -> TooLargeError:
     )
 
 
-def _padded(table: Array, length: int) -> Array:
+def padded(table: Array, length: int) -> Array:
+    """The table with zero rows added, if it has fewer than `length`."""
     if len(table) >= length:
         return table
     return np.concatenate([table, np.zeros((length - len(table), *table.shape[1:]), table.dtype)])

@@ -13,6 +13,7 @@ from morl.core.instance import Instance, Probability
 from morl.core.seeds import Draws, whole_number
 from morl.core.settings import Settings
 from morl.core.simulator import Simulator
+from morl.core.solutions import FrontKind, SolutionSet
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -182,6 +183,14 @@ class TravellerInstance(Instance):
         places = len({(each.x, each.y) for each in self.resources}) if self.pick_up else 0
         sizes: Iterable[int] = range(min(places, self.max_pickups or places) + 1)
         return self.width * self.height * sum(math.comb(places, size) for size in sizes)
+
+    def fast_front(self, kind: FrontKind, tolerance: float | None) -> SolutionSet | None:
+        from morl.benchmarks.traveller.tours import tour_front
+
+        chance = self.failure > 0 or self.miss_probability > 0
+        if self.continuous or chance or self.gamma < 1 or not self.pick_up:
+            return None
+        return tour_front(self, kind)
 
     def draw(self, ax: "Axes", state: Array) -> None:
         from morl.benchmarks.traveller.drawing import draw_field
