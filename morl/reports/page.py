@@ -1,0 +1,116 @@
+"""One offline HTML page made of sections. The template escapes all text."""
+
+import base64
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+import jinja2
+import matplotlib
+from matplotlib.figure import Figure
+
+from morl.reports.tables import Table, cell_text
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A figure, with the name of its PDF file and a title for the page."""
+
+    name: str
+    figure: Figure
+    title: str
+
+    @property
+    def wide(self) -> bool:
+        return bool(self.figure.get_figwidth() > 5)
+
+    @cached_property
+    def data_uri(self) -> str:
+        return "data:image/svg+xml;base64," + base64.b64encode(self.saved("svg")).decode()
+
+    def saved(self, kind: str) -> bytes:
+        """The figure as `"svg"` or `"pdf"`; the same figure always gives the same bytes."""
+        content = io.BytesIO()
+        # Publishers refuse Matplotlib's default Type 3 fonts.
+        with matplotlib.rc_context({"svg.hashsalt": "morl", "pdf.fonttype": 42}):
+            undated = {"Date" if kind == "svg" else "CreationDate": None}
+            self.figure.savefig(content, format=kind, metadata=undated)
+        self.figure.set_layout_engine("none")  # once is enough, and it is half of the time
+        return content.getvalue()
+
+
+@dataclass(frozen=True)
+class Gallery:
+    """Pictures side by side, or one under another on a phone."""
+
+    pictures: Sequence[Picture]
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Card:
+    """A headline: a name, with figures and what each means."""
+
+    title: str
+    subtitle: str
+    facts: Sequence[tuple[str, str]]
+    color: str
+
+
+@dataclass(frozen=True)
+class Cards:
+    cards: Sequence[Card]
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A warning that the reader must not miss."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Code:
+    text: str
+
+
+@dataclass(frozen=True)
+class Folded:
+    """Blocks that open on a click."""
+
+    title: str
+    blocks: "Sequence[Block]"
+
+
+Block: TypeAlias = str | Table | Gallery | Cards | Notice | Code | Folded
+"""A string is a paragraph."""
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block]
+
+
+def pictures_in(blocks: Sequence[Block]) -> list[Picture]:
+    found: list[Picture] = []
+    for block in blocks:
+        if isinstance(block, Gallery):
+            found += block.pictures
+        elif isinstance(block, Folded):
+            found += pictures_in(block.blocks)
+    return found
+
+
+def render_page(title: str, lead: str, sections: Sequence[Section]) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("morl.reports"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(kind=lambda block: type(block).__name__, cell_text=cell_text)
+    return environment.get_template("page.html").render(title=title, lead=lead, sections=sections)
