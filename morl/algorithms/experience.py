@@ -1,0 +1,202 @@
+"""A model estimated from interaction, and the walks that gather it."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import dijkstra
+
+from morl.algorithms.interaction import observation_index
+from morl.core.arrays import Flags, Floats, Ints, Stream
+from morl.core.kernel import kernel, rules_kernel
+from morl.core.random import below
+from morl.core.row_index import ABSENT, RowIndex, add_row
+from morl.core.solver import Task
+from morl.core.tabular import END, TabularModel
+from morl.core.world import CLOCK, RUNNING, TERMINATED, World, act, begin, has_steps
+
+_STATE, _QUOTA, _LINKS, _SEARCHES, _ROUTE = range(5)
+"""Entries of `counters`: the present state, or END between episodes; the tries that each action is
+due; links in use; searches made; and steps left on the route."""
+_SUCCESSOR, _COUNT, _NEXT = range(3)
+"""Columns of `links`. A pair's outcomes are a chain of links, and link 0 ends every chain."""
+_MARK, _QUEUE, _PARENT, _ACTION, _DEPTH, _PATH = range(6)
+"""Rows of `search`."""
+
+
+class Experience(NamedTuple):
+    observations: RowIndex
+    starts: Ints  # (S,): episodes begun in each state
+    tries: Ints  # (S, A)
+    rewards: Floats  # (S, A, d): means
+    chains: Ints  # (S, A): the first link
+    likeliest: Ints  # (S, A): the link with the highest count
+    links: Ints
+    search: Ints
+    counters: Ints
+
+
+def new_experience(task: Task) -> Experience:
+    n_actions, d = task.simulator.n_actions, task.simulator.n_objectives
+    index = observation_index(task, 56 + 8 * n_actions * (d + 6))
+    shape = len(index.rows), n_actions
+    return Experience(
+        observations=index,
+        starts=np.zeros(shape[0], dtype=np.int64),
+        tries=np.zeros(shape, dtype=np.int64),
+        rewards=np.zeros((*shape, d)),
+        chains=np.zeros(shape, dtype=np.int64),
+        likeliest=np.zeros(shape, dtype=np.int64),
+        links=np.zeros((min(task.budget + 2, 2**24), 3), dtype=np.int64),
+        search=np.zeros((6, shape[0]), dtype=np.int64),
+        counters=np.array([END, 1, 1, 0, 0]),
+    )
+
+
+@rules_kernel
+def explore(world: World, seen: Experience, directed: bool, limit: int, rng: Stream) -> bool:
+    """Gather experience, in episodes of at most `limit` steps; false if the tables are full.
+
+    A directed walk heads for the nearest action that is short of its quota of tries. Where none
+    is in reach it begins a new episode, and where none is in reach of the start the quota rises.
+    """
+    counters = seen.counters
+    while has_steps(world):
+        if counters[_STATE] == END:
+            begin(world)
+            counters[_STATE], counters[_ROUTE] = add_row(seen.observations, world.observation), 0
+            if counters[_STATE] == ABSENT:
+                return False
+            seen.starts[counters[_STATE]] += 1
+        state, clock = counters[_STATE], world.counters[CLOCK]
+        if directed:
+            action = _directed_action(seen, state, limit - clock, rng)
+        else:
+            action = below(rng, seen.tries.shape[1])
+        if action < 0:
+            if clock:
+                counters[_STATE] = END
+            else:
+                counters[_QUOTA] += 1
+            continue
+        status = act(world, action)
+        successor = END if status == TERMINATED else add_row(seen.observations, world.observation)
+        if (successor == ABSENT and status != TERMINATED) or counters[_LINKS] == len(seen.links):
+            return False
+        _record(seen, state, action, successor, world.reward)
+        counters[_STATE] = successor if status == RUNNING and clock + 1 < limit else END
+    return True
+
+
+@kernel
+def _record(seen: Experience, state: int, action: int, successor: int, reward: Floats) -> None:
+    links, mean = seen.links, seen.rewards[state, action]
+    seen.tries[state, action] += 1
+    for objective in range(len(reward)):
+        mean[objective] += (reward[objective] - mean[objective]) / seen.tries[state, action]
+    link = seen.chains[state, action]
+    while link and links[link, _SUCCESSOR] != successor:
+        link = links[link, _NEXT]
+    if not link:
+        link = seen.counters[_LINKS]
+        seen.counters[_LINKS] += 1
+        links[link, _SUCCESSOR], links[link, _NEXT] = successor, seen.chains[state, action]
+        seen.chains[state, action] = link
+    links[link, _COUNT] += 1
+    if link != seen.likeliest[state, action]:
+        seen.counters[_ROUTE] = 0
+        if links[link, _COUNT] > links[seen.likeliest[state, action], _COUNT]:
+            seen.likeliest[state, action] = link
+
+
+@kernel
+def _directed_action(seen: Experience, state: int, steps_left: int, rng: Stream) -> int:
+    """The next action toward the nearest one that is due, or -1 if none is in reach."""
+    counters, search, n_actions = seen.counters, seen.search, seen.tries.shape[1]
+    if not counters[_ROUTE]:
+        counters[_SEARCHES] += 1
+        search[_MARK, state], search[_DEPTH, state] = counters[_SEARCHES], 1
+        search[_QUEUE, 0], head, tail, first = state, 0, 1, below(rng, n_actions)
+        while head < tail and not counters[_ROUTE]:
+            here = search[_QUEUE, head]
+            head += 1
+            for turn in range(n_actions):
+                action = (first + turn) % n_actions
+                if seen.tries[here, action] < counters[_QUOTA]:
+                    counters[_ROUTE] = search[_DEPTH, here]
+                    for step in range(counters[_ROUTE]):
+                        search[_PATH, step] = action
+                        action, here = search[_ACTION, here], search[_PARENT, here]
+                    break
+                there = seen.links[seen.likeliest[here, action], _SUCCESSOR]
+                in_reach = there != END and search[_DEPTH, here] < steps_left
+                if in_reach and search[_MARK, there] != counters[_SEARCHES]:
+                    search[_MARK, there] = counters[_SEARCHES]
+                    search[_PARENT, there], search[_ACTION, there] = here, action
+                    search[_DEPTH, there], search[_QUEUE, tail] = search[_DEPTH, here] + 1, there
+                    tail += 1
+    if not counters[_ROUTE]:
+        return -1
+    counters[_ROUTE] -= 1
+    return int(search[_PATH, counters[_ROUTE]])
+
+
+def estimated_model(seen: Experience, task: Task) -> TabularModel:
+    """The maximum-likelihood model, in which only the actions that were tried are legal."""
+    n_states, instance = int(seen.observations.size[0]), task.instance
+    tries, rewards = seen.tries[:n_states], seen.rewards[:n_states].copy()
+    pairs, successors, counts = np.zeros((3, seen.counters[_LINKS] - 1), dtype=np.int64)
+    _list_links(seen.chains[:n_states].ravel(), seen.links, pairs, successors, counts)
+    legal, probabilities = tries > 0, counts / tries.ravel()[pairs]
+    unknown = _unknown_states(legal, pairs // tries.shape[1], successors, seen.starts[:n_states])
+    legal[unknown] = False
+    if (probabilities < 1).any():
+        # Chance may lead there whatever the policy, so they need a value: the worst conceivable.
+        legal[unknown, 0] = True
+        rewards[unknown, 0] = rewards.min(axis=(0, 1), initial=0) * instance.discounted_length
+        successors[unknown[pairs // tries.shape[1]]] = END
+    starts = np.flatnonzero(seen.starts)
+    return TabularModel(
+        offsets=np.searchsorted(pairs, np.arange(tries.size + 1)),
+        successors=successors.astype(np.int32),
+        probabilities=probabilities,
+        rewards=rewards,
+        start_states=starts,
+        start_probabilities=seen.starts[starts] / seen.starts[starts].sum(),
+        states=seen.observations.rows[:n_states],
+        observations=seen.observations.rows[:n_states],
+        legal=legal,
+        gamma=instance.gamma,
+        horizon=instance.horizon,
+        discounted_length=instance.discounted_length,
+    )
+
+
+def _unknown_states(tried: Flags, sources: Ints, successors: Ints, starts: Ints) -> Flags:
+    """States never acted in, and those still being explored from which no ending is known.
+
+    Planning through the latter would spend the whole horizon on loops that are about to be left.
+    """
+    n = len(tried)
+    edges = np.where(successors == END, n, successors), sources
+    backward = sparse.csr_matrix((np.ones(len(sources)), edges), shape=(n + 1, n + 1))
+
+    def reaching(targets: Ints) -> Flags:
+        return np.asarray(dijkstra(backward, indices=targets, min_only=True)[:n] < np.inf)
+
+    visited, ending = np.asarray(tried.any(axis=1)), reaching(np.array([n]))
+    unfinished = np.flatnonzero(visited & ~tried.all(axis=1))
+    if not len(unfinished) or not ending[starts > 0].all():
+        return ~visited
+    return ~visited | (reaching(unfinished) & ~ending)
+
+
+@kernel
+def _list_links(chains: Ints, links: Ints, pairs: Ints, successors: Ints, counts: Ints) -> None:
+    row = 0
+    for pair in range(len(chains)):
+        link = chains[pair]
+        while link:
+            pairs[row], successors[row] = pair, links[link, _SUCCESSOR]
+            counts[row], link = links[link, _COUNT], links[link, _NEXT]
+            row += 1

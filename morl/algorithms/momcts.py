@@ -1,0 +1,203 @@
+"""Multi-objective Monte Carlo tree search (Wang and Sebag, 2012)."""
+
+from collections.abc import Generator, Iterator
+from typing import ClassVar, Literal, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from morl.algorithms.archive import Archive, covered
+from morl.algorithms.interaction import episode_limit, observation_index
+from morl.algorithms.search.shortcuts import Routes, actions_of, new_routes, splice
+from morl.algorithms.search.surface import Surface, surface_of
+from morl.algorithms.search.tree import RAVE, Tree, child_of, credit, new_tree, select
+from morl.core.arrays import Flags, Floats, Ints, Stream
+from morl.core.finite_policies import Plan
+from morl.core.instance import Instance
+from morl.core.kernel import kernel, rules_kernel
+from morl.core.random import below
+from morl.core.row_index import RowIndex, add_row
+from morl.core.solver import Progress, Solver, Task
+from morl.core.world import CLOCK, EPISODE, RUNNING, World, act, begin, has_steps
+
+_IN_TREE, _DEPTH, _WALKS, _UNDER_WAY, _ROUTE = range(5)
+
+
+class _Walk(NamedTuple):
+    observations: RowIndex
+    sights: Ints
+    nodes: Ints
+    actions: Ints
+    rewards: Floats
+    entered: Ints  # per node: the last walk that was there
+    used: Flags  # per action: whether the rollout took it
+    extremes: Floats  # (2, d): the lowest and highest returns
+    counters: Ints
+    share_nodes: bool
+    cut_loops: bool
+
+
+class MOMCTS(Solver):
+    """Monte Carlo tree search guided by the hypervolume of an archive of returns.
+
+    Attributes
+    ----------
+    projection
+        The surface to which a dominated vector's distance is measured: `"linear"` joins the
+        archive's points, and `"staircase"` is the variant of Zintgraf et al. (2015).
+    exploration
+        c in the bonus √(c ln n / n_child), which is in units of each objective's observed range.
+    widening
+        b: a node visited n times has ⌊n^(1/b)⌋ children.
+    share_nodes
+        Equal observations are one node, whatever the way there.
+    cut_loops
+        A walk that returns to an observation with nothing gained is scored without that loop.
+        With shared nodes, any detour from the best route known to a node counts as a loop.
+    """
+
+    name: ClassVar[str] = "momcts"
+    seeks: ClassVar = "pareto"
+
+    projection: Literal["linear", "staircase"] = "linear"
+    exploration: float = Field(0.1, ge=0)
+    widening: float = Field(2.0, ge=1)
+    share_nodes: bool = True
+    cut_loops: bool = True
+
+    def check(self, instance: Instance) -> None:
+        self.require(instance.simulator.discrete_actions, "discrete actions", instance)
+
+    def run(self, task: Task) -> Iterator[Progress]:
+        archive = Archive(task.simulator.n_objectives)
+        search = self._search(task, archive)
+        for checkpoint in task.checkpoints:
+            for _ in task.until(checkpoint):
+                next(search)
+            yield archive.progress()
+
+    def _search(self, task: Task, archive: Archive) -> Iterator[None]:
+        """Fill the archive, pausing whenever the world has no steps left."""
+        world, n_actions, d = task.world, task.simulator.n_actions, task.simulator.n_objectives
+        limit = min(episode_limit(task), task.budget + 1)
+        index = observation_index(task, 16 + 8 * n_actions * (d + 2))
+        capacity = len(index.rows) + 2 if self.share_nodes else min(task.budget + 2, 2**20)
+        tree = new_tree(capacity, n_actions, d, self.exploration, self.widening)
+        routes = new_routes(limit + min(task.budget, 2**21) + 1, len(index.rows), d)
+        sights, nodes, actions = np.zeros((3, limit), dtype=np.int64)
+        walk = _Walk(
+            observations=index,
+            sights=sights,
+            nodes=nodes,
+            actions=actions,
+            rewards=np.zeros((limit, d)),
+            entered=np.zeros(capacity, dtype=np.int64),
+            used=np.zeros(n_actions, dtype=np.bool_),
+            extremes=np.array([[np.inf] * d, [-np.inf] * d]),
+            counters=np.zeros(5, dtype=np.int64),
+            share_nodes=self.share_nodes,
+            cut_loops=self.cut_loops,
+        )
+        surface = surface_of(archive.values, np.zeros(d), np.ones(d), False)
+        while True:
+            while not _walk(world, walk, tree, routes, surface, archive.values, task.rng):
+                yield
+            archive.offer(world.totals[EPISODE], Plan(actions[: world.counters[CLOCK]]))
+            route = walk.counters[_ROUTE]
+            if route and not covered(routes.values[route], archive.values):
+                plan = Plan(actions_of(routes, route))
+                archive.offer((yield from _replay(world, plan, limit)), plan)
+            low, high = walk.extremes
+            surface = surface_of(archive.values, low, high, self.projection == "linear")
+
+
+def _replay(world: World, plan: Plan, limit: int) -> Generator[None, None, Floats]:
+    begin(world)
+    while not _follow(world, plan.actions, limit):
+        yield
+    return np.array(world.totals[EPISODE])
+
+
+@rules_kernel
+def _follow(world: World, actions: Ints, limit: int) -> bool:
+    while has_steps(world):
+        action = actions[min(world.counters[CLOCK], len(actions) - 1)]
+        if act(world, action) != RUNNING or world.counters[CLOCK] == limit:
+            return True
+    return False
+
+
+@rules_kernel
+def _walk(
+    world: World,
+    walk: _Walk,
+    tree: Tree,
+    routes: Routes,
+    surface: Surface,
+    archived: Floats,
+    rng: Stream,
+) -> bool:
+    """Walk on; true as soon as a walk ends with news for the archive or its surface."""
+    counters = walk.counters
+    while has_steps(world):
+        if not counters[_UNDER_WAY]:
+            begin(world)
+            counters[_UNDER_WAY], counters[_IN_TREE], counters[_DEPTH] = 1, 1, 0
+            counters[_WALKS] += 1
+        t = world.counters[CLOCK]
+        if walk.share_nodes or walk.cut_loops:
+            walk.sights[t] = add_row(walk.observations, world.observation)
+        action = _tree_action(walk, tree, surface, t, rng) if counters[_IN_TREE] else -1
+        if action < 0:
+            action = below(rng, len(walk.used))
+            walk.used[action] = True
+        walk.actions[t], status = action, act(world, action)
+        for j in range(len(world.reward)):
+            walk.rewards[t, j] = world.reward[j]
+        if status != RUNNING or t + 1 == len(walk.actions):
+            counters[_UNDER_WAY] = 0
+            if _back_up(walk, tree, routes, archived, t + 1, world.totals[EPISODE], world.gamma):
+                return True
+    return False
+
+
+@kernel
+def _tree_action(walk: _Walk, tree: Tree, surface: Surface, t: int, rng: Stream) -> int:
+    """The tree's choice at step t, or -1 if the walk has come full circle or the tree is full."""
+    counters = walk.counters
+    if walk.share_nodes:
+        node = walk.sights[t] + 1
+    else:
+        node = child_of(tree, walk.nodes[t - 1], walk.actions[t - 1]) if t else 1
+    if node == 0 or walk.entered[node] == counters[_WALKS]:
+        counters[_IN_TREE] = 0
+        return -1
+    action = select(tree, surface, node, rng)
+    walk.entered[node], walk.nodes[t], counters[_DEPTH] = counters[_WALKS], node, t + 1
+    counters[_IN_TREE] = tree.visits[node, action] > 0
+    return action
+
+
+@kernel
+def _back_up(
+    walk: _Walk, tree: Tree, routes: Routes, archived: Floats, n: int, value: Floats, gamma: float
+) -> bool:
+    """Credit the finished walk of n steps to the tree; true if it is news."""
+    news = not covered(value, archived)
+    if walk.cut_loops:
+        if not walk.share_nodes:
+            routes.size[1] = routes.size[0]
+        route = splice(routes, walk.sights, walk.actions[:n], walk.rewards, gamma)
+        walk.counters[_ROUTE], value = route, routes.values[route]
+        news = news or not covered(value, archived)
+    for t in range(walk.counters[_DEPTH]):
+        credit(tree, walk.nodes[t], walk.actions[t], value)
+    for action in range(len(walk.used)):
+        if walk.used[action]:
+            credit(tree, RAVE, action, value)
+        walk.used[action] = False
+    low, high = walk.extremes[0], walk.extremes[1]
+    for j in range(len(value)):
+        news = news or not low[j] <= value[j] <= high[j]
+        low[j], high[j] = min(low[j], value[j]), max(high[j], value[j])
+    return news

@@ -1,0 +1,1 @@
+"""The parts of multi-objective Monte Carlo tree search."""
