@@ -15,7 +15,7 @@ from typing import Any, Generic, ParamSpec, TypeVar, cast, overload
 import numba
 import numpy as np
 from numba.core.caching import IndexDataCacheFile
-from numba.extending import is_jitted
+from numba.extending import is_jitted, register_jitable
 
 from morl.core.sources import source_digest
 
@@ -44,6 +44,15 @@ def kernel(function: Any = None, /, *, allocates: bool = False, inline: bool = F
     return _compile(function, source_digest(function.__module__), allocates, inline)
 
 
+def inner_kernel(function: F) -> F:
+    """Compile a function into the kernels that call it. Python calls the plain function.
+
+    It has no entry point of its own, so it compiles far faster when it takes a large tuple.
+    """
+    options = {"_nrt": False, "forceinline": True, "error_model": "numpy"}
+    return cast(F, register_jitable(**options)(function))
+
+
 def rules_parameters(cls: T) -> T:
     """Mark the `Params` named tuple of a rules module; its type is how kernels find the rules."""
     # Numba builds machine symbols from a tuple's name and field types. Two domains that agreed in
@@ -67,7 +76,7 @@ class RulesKernel(Generic[P, R]):
 
     @functools.cached_property
     def _nested(self) -> Any:
-        return _compile(self._function, None, *self._options)
+        return _compile(self._function, None, *self._options, nested=True)
 
     @property
     def _numba_type_(self) -> Any:
@@ -124,14 +133,18 @@ class _CacheFile(IndexDataCacheFile):  # type: ignore[misc]
         self._save_index(overloads)
 
 
-def _compile(function: Any, tag: str | None, allocates: bool, inline: bool) -> Any:
+def _compile(
+    function: Any, tag: str | None, allocates: bool, inline: bool, nested: bool = False
+) -> Any:
     if INTERPRETED:
         return _interpret(function)
     named = FunctionType(
         function.__code__, function.__globals__, None, function.__defaults__, function.__closure__
     )
     named.__qualname__ = f"{function.__qualname__}_{tag}" if tag else function.__qualname__
-    compiled = numba.njit(named, _nrt=allocates, forceinline=inline, error_model="numpy")
+    # Entry points unpack every array of every tuple, which costs more to compile than most bodies.
+    entries = {"no_cfunc_wrapper": True, "no_cpython_wrapper": nested}
+    compiled = numba.njit(named, _nrt=allocates, forceinline=inline, error_model="numpy", **entries)
     if tag:
         try:
             compiled.enable_caching()
