@@ -5,6 +5,7 @@ These rules are plain Python, so loops written with `rules_kernel` run uncompile
 
 import contextlib
 import importlib
+import sys
 import weakref
 from collections.abc import Callable
 from functools import cached_property
@@ -13,6 +14,7 @@ from typing import Any, ClassVar, NamedTuple
 import gymnasium
 import numpy as np
 from gymnasium import spaces
+from gymnasium.envs.registration import EnvSpec
 from pydantic import Field
 
 from morl.core.arrays import Array, Floats, Stream
@@ -136,10 +138,28 @@ class GymnasiumInstance(Instance):
 
     def __init__(self, /, **values: Any) -> None:
         _register_mo_gymnasium()
-        spec = gymnasium.registry.get(str(values.get("env_id")))
+        spec = _spec(str(values.get("env_id")))
         if spec and spec.max_episode_steps:
             values.setdefault("horizon", spec.max_episode_steps)
         super().__init__(**values)
+
+    @property
+    def defined_by(self) -> list[Any]:
+        """The module that registers the environment and its entry point, for workers to import."""
+        module, spec = self.env_id.rpartition(":")[0], _spec(self.env_id)
+        entry = spec.entry_point if spec else None
+        names = [module, entry.partition(":")[0] if isinstance(entry, str) else ""]
+        return [entry, *(sys.modules[name] for name in names if name in sys.modules)]
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A worker has not run the script that registered the environment.
+        return {**super().__getstate__(), "spec": _spec(self.env_id)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        _register_mo_gymnasium()
+        if state["spec"] and ":" not in self.env_id:
+            gymnasium.registry.setdefault(self.env_id, state["spec"])
 
     def make(self) -> gymnasium.Env[Any, Any]:
         """A new copy of the environment, without its time limit."""
@@ -149,6 +169,12 @@ class GymnasiumInstance(Instance):
             return gymnasium.make(self.env_id, **options, **self.kwargs)
         except (gymnasium.error.Error, ImportError, TypeError) as error:
             raise InputError(f"cannot make the environment {self.env_id!r}: {error}") from error
+
+    def declared_front(self) -> Floats | None:
+        """What the environment's own `pareto_front(gamma)` returns, if it has one."""
+        with contextlib.closing(self.make()) as env:
+            declare = getattr(env.unwrapped, "pareto_front", None)
+            return None if declare is None else np.array(declare(gamma=self.gamma), dtype=float)
 
     def build_simulator(self) -> Simulator:
         return foreign_simulator(self.make)
@@ -162,6 +188,10 @@ class GymnasiumInstance(Instance):
     def is_scalar(self) -> bool:
         with contextlib.closing(self.make()) as env:
             return not hasattr(env.unwrapped, "reward_space")
+
+
+def _spec(env_id: str) -> EnvSpec | None:
+    return gymnasium.registry.get(env_id.rpartition(":")[2])
 
 
 def _register_mo_gymnasium() -> None:

@@ -1,54 +1,150 @@
 """Runs one solver on one instance, and has the judge measure what it returns."""
 
-from collections.abc import Iterator
+import bisect
+import dataclasses
 from typing import Any
 
 import numpy as np
 
+from morl.core.arrays import Floats
 from morl.core.instance import Instance
 from morl.core.instance_files import as_instance
-from morl.core.registry import SOLVERS
-from morl.core.seeds import whole_number
-from morl.core.solutions import FrontKind, SolutionSet
-from morl.core.solver import Progress, Solver, Task
-from morl.core.world import EPISODES, FINISHED, FINISHED_SQUARES
+from morl.core.policy import Policy
+from morl.core.seeds import derive_seed, whole_number
+from morl.core.solutions import Evaluation, FrontKind, SolutionSet
+from morl.core.solver import Progress, Task
+from morl.core.world import EPISODES, FINISHED, FINISHED_SQUARES, ONLINE, STEPS
+from morl.errors import InputError
+from morl.experiments.entrants import AnySolver, find_entrant
+from morl.experiments.function_solver import FunctionSolver
+from morl.experiments.policy_arrays import policy_digests
+from morl.experiments.records import Checkpoint
+from morl.experiments.stopwatch import Stopwatch
 from morl.reference import evaluate
+
+JUDGED_EPISODES = 100
 
 
 def solve(
-    instance: Instance, solver: str, *, steps: int = 100_000, seed: int = 0, **settings: Any
+    instance: Instance, solver: Any, *, steps: int = 100_000, seed: int = 0, **settings: Any
 ) -> SolutionSet:
-    """Run a solver for at most `steps` simulator steps; further keywords are its settings."""
-    chosen, instance = SOLVERS[solver](**settings), as_instance(instance)
+    """Run a solver for at most `steps` simulator steps, and measure the policies that it returns.
+
+    `solver` is a name from `morl list`, `"module:name"`, a generator function
+    `solve(env, steps, seed)`, or a `Solver`. Further keywords are its settings.
+    """
+    chosen, instance = find_entrant(solver).build(settings), as_instance(instance)
     task = Task(instance, [whole_number("steps", steps, minimum=1)], whole_number("seed", seed))
-    *_, found = measured_progress(chosen, task)
-    return found
+    return run_solver(chosen, task)[0]
 
 
-def measured_progress(solver: Solver, task: Task) -> Iterator[SolutionSet]:
-    """The solver's answer at each checkpoint, as the judge measures it."""
-    solver.check(task.instance)
-    for progress in solver.run(task):
-        yield _measure(progress, task, "convex" if solver.seeks == "convex" else "pareto")
+def run_solver(
+    solver: AnySolver, task: Task, episodes: int = JUDGED_EPISODES, watch: Stopwatch | None = None
+) -> tuple[SolutionSet, tuple[Checkpoint, ...]]:
+    """The solver's final answer, and at each checkpoint the last given within those steps."""
+    watch = watch or Stopwatch()
+    with watch.running():
+        solver.check(task.instance)
+        log = _Log(task, "convex" if solver.seeks == "convex" else "pareto", episodes, watch)
+        if isinstance(solver, FunctionSolver):
+            solver.play(task, log.record)
+        else:
+            for progress in solver.run(task):
+                log.record(progress)
+    if log.answer is None:
+        raise InputError("the solver ended without an answer: yield policies or value vectors")
+    return log.answer, log.at_checkpoints()
 
 
-def _measure(progress: Progress, task: Task, kind: FrontKind) -> SolutionSet:
-    if progress.policies:
-        results = [evaluate(task.instance, policy) for policy in progress.policies]
-        errors = np.array([result.standard_error for result in results])
-        return SolutionSet(
-            np.array([result.value for result in results]),
-            tuple(progress.policies),
-            kind,
-            standard_errors=None if all(result.exact for result in results) else errors,
-            claimed=progress.claimed,
+class _Log:
+    def __init__(self, task: Task, kind: FrontKind, episodes: int, watch: Stopwatch) -> None:
+        self.answer: SolutionSet | None = None
+        self._task, self._kind, self._episodes, self._watch = task, kind, episodes, watch
+        self._not_solving = watch.seconds
+        self._judged: dict[bytes | None, Evaluation] = {}
+        self._nothing = SolutionSet(np.zeros((0, task.instance.n_objectives)), (), kind)
+        self._entries = [self._entry(self._nothing, 0.0)]
+
+    def record(self, progress: Progress) -> None:
+        task, now = self._task, self._watch.seconds
+        if not isinstance(progress, Progress):
+            raise InputError(f"a Solver's run yields Progress, not {progress!r:.60}")
+        if task.steps > task.budget:
+            raise InputError(f"the solver took {task.steps:,} steps of a budget of {task.budget:,}")
+        self.answer = self._measure(progress)
+        self._entries.append(self._entry(self.answer, now - self._not_solving))
+        self._not_solving += self._watch.seconds - now
+
+    def at_checkpoints(self) -> tuple[Checkpoint, ...]:
+        taken = [entry.steps for entry in self._entries]
+        return tuple(
+            dataclasses.replace(self._entries[bisect.bisect_right(taken, steps) - 1], steps=steps)
+            for steps in self._task.checkpoints
         )
-    if progress.claimed is not None:
-        return SolutionSet(progress.claimed, (), kind, claimed=progress.claimed, measured=False)
-    totals, episodes = task.world.totals, task.world.counters[EPISODES]
-    if episodes == 0:
-        return SolutionSet(np.zeros((0, task.instance.n_objectives)), (), kind)
-    mean = totals[FINISHED] / episodes
-    scatter = (totals[FINISHED_SQUARES] / episodes - mean**2).clip(min=0)
-    error = np.sqrt(scatter / (episodes - 1)) if episodes > 1 else np.full_like(mean, np.inf)
-    return SolutionSet(mean[None], (), kind, standard_errors=error[None])
+
+    def _entry(self, answer: SolutionSet, seconds: float) -> Checkpoint:
+        world = self._task.world
+        return Checkpoint(
+            steps=self._task.steps,
+            seconds=seconds,
+            values=answer.values,
+            standard_errors=answer.standard_errors,
+            claimed=answer.claimed,
+            measured=answer.measured,
+            online_reward=world.totals[ONLINE].copy(),
+            online_steps=int(world.counters[STEPS]),
+            episodes=int(world.counters[EPISODES]),
+        )
+
+    def _measure(self, progress: Progress) -> SolutionSet:
+        policies = tuple(progress.policies)
+        claimed = None if progress.claimed is None else self._claims(progress.claimed, policies)
+        if policies:
+            results = self._evaluations(policies)
+            errors = np.array([result.standard_error for result in results])
+            return SolutionSet(
+                _finite(np.array([result.value for result in results]), "a policy earned"),
+                policies,
+                self._kind,
+                standard_errors=None if all(result.exact for result in results) else errors,
+                claimed=claimed,
+            )
+        if claimed is None:
+            return self._online()
+        if not len(claimed):
+            return self._nothing
+        claimed = _finite(claimed, "the solver claimed")
+        return SolutionSet(claimed, (), self._kind, claimed=claimed, measured=False)
+
+    def _claims(self, given: Any, policies: tuple[Policy, ...]) -> Floats:
+        claimed, d = np.array(given, dtype=float), self._task.instance.n_objectives
+        shape = (len(policies) or len(np.atleast_1d(claimed)), d)
+        if claimed.shape != shape and (claimed.size or policies):
+            raise InputError(f"the solver claimed values of shape {claimed.shape}, not {shape}")
+        return claimed
+
+    def _evaluations(self, policies: tuple[Policy, ...]) -> list[Evaluation]:
+        """A policy that is the same as at the last report is not played again."""
+        known, self._judged, results = self._judged, {}, []
+        instance, seed = self._task.instance, derive_seed(self._task.seed, "judge")
+        for policy, digest in zip(policies, policy_digests(policies), strict=True):
+            if digest is None or digest not in known:
+                known[digest] = evaluate(instance, policy, episodes=self._episodes, seed=seed)
+            self._judged[digest] = known[digest]
+            results.append(known[digest])
+        return results
+
+    def _online(self) -> SolutionSet:
+        totals, episodes = self._task.world.totals, self._task.world.counters[EPISODES]
+        if episodes == 0:
+            return self._nothing
+        mean = totals[FINISHED] / episodes
+        scatter = (totals[FINISHED_SQUARES] / episodes - mean**2).clip(min=0)
+        error = np.sqrt(scatter / (episodes - 1)) if episodes > 1 else np.full_like(mean, np.inf)
+        return SolutionSet(mean[None], (), self._kind, standard_errors=error[None])
+
+
+def _finite(values: Floats, what: str) -> Floats:
+    for row in values[~np.isfinite(values).all(axis=1)]:
+        raise InputError(f"{what} {row.tolist()}: values must be finite")
+    return values

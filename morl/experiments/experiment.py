@@ -1,0 +1,112 @@
+"""An experiment once it has been checked, and the keys of its runs."""
+
+import hashlib
+import json
+import pickle
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from morl.core.family import Family
+from morl.core.instance import Instance
+from morl.core.seeds import derive_seed
+from morl.core.solutions import FrontKind
+
+
+def digest(*parts: Any) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:24]
+
+
+@dataclass(frozen=True, eq=False)
+class SolverEntry:
+    """A solver with its settings.
+
+    Attributes
+    ----------
+    code
+        A fingerprint of a user's own solver.
+    packed
+        The solver as workers receive it.
+    """
+
+    label: str
+    name: str
+    settings: dict[str, Any]
+    version: int
+    code: str
+    time_limit: float | None
+    packed: bytes
+
+    def build(self) -> Any:
+        """A fresh copy of the solver."""
+        return pickle.loads(self.packed)
+
+    @cached_property
+    def identity(self) -> str:
+        return digest(self.name, self.settings)
+
+
+@dataclass(frozen=True, eq=False)
+class Benchmark:
+    """A batch of distinct instances, with the steps to report at and the references to compute."""
+
+    label: str
+    parameters: dict[str, Any]
+    family: Family[Any] | None
+    instances: tuple[Instance, ...]
+    solvers: tuple[SolverEntry, ...]
+    checkpoints: tuple[int, ...]
+    references: tuple[FrontKind, ...]
+    tolerance: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    """Each of a benchmark's instances and solvers makes a run with each seed.
+
+    Attributes
+    ----------
+    competition
+        The file's `[competition]` table, which `morl compete` checks.
+    source
+        TOML text that repeats the experiment from its results folder.
+    inputs
+        The files that `source` needs there, by their relative paths.
+    import_roots, code
+        Where local workers find the user's modules, and those files for remote workers.
+    packed_instances
+        By id, as workers receive them.
+    episodes
+        Rollouts per policy, where the judge must estimate.
+    """
+
+    name: str
+    description: str
+    study: str | None
+    competition: dict[str, Any] | None
+    source: str
+    benchmarks: tuple[Benchmark, ...]
+    seeds: tuple[int, ...]
+    episodes: int
+    inputs: dict[str, bytes]
+    import_roots: tuple[str, ...]
+    code: dict[str, bytes]
+    packed_instances: dict[str, bytes]
+
+
+def run_seed(instance: str, solver: SolverEntry, budget: int, seed: int) -> int:
+    """Where a run's random streams start. Editing a solver or the checkpoints leaves it alone."""
+    return derive_seed(instance, solver.identity, budget, seed)
+
+
+def run_key(
+    instance: str, solver: SolverEntry, checkpoints: tuple[int, ...], seed: int, episodes: int
+) -> str:
+    """Covers all that a run's result depends on."""
+    return digest(
+        instance, solver.identity, solver.version, solver.code, checkpoints, seed, episodes
+    )
+
+
+def reference_key(instance: str, kind: FrontKind, tolerance: float | None) -> str:
+    return f"{instance}-{kind}" + ("" if tolerance is None else f"-{tolerance!r}")

@@ -1,0 +1,190 @@
+"""A user's generator `solve(env, steps, seed, **settings)` in the place of a solver."""
+
+import inspect
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from morl.core.instance import Instance
+from morl.core.policy import Act, FunctionPolicy, Policy
+from morl.core.settings import SettingsError
+from morl.core.solver import Progress, Task
+from morl.errors import InputError, unknown_name
+from morl.experiments.task_environment import TaskEnvironment
+from morl.metrics import pareto_front
+
+_DECLARATIONS = {
+    "seeks": ("pareto", "convex", "scalar"),
+    "access": ("interaction", "forward model", "full model"),
+}
+
+
+class BudgetSpent(BaseException):
+    """Ends a function that steps past its budget; its `except Exception` must not catch this."""
+
+
+def setting_parameters(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+    """The function's parameters after the environment, the budget and the seed."""
+    signature = inspect.signature(function)
+    for args, keywords in (((0, 0, 0), {}), ((0, 0), {"seed": 0}), ((0,), {"steps": 0, "seed": 0})):
+        try:
+            given = signature.bind_partial(*args, **keywords).arguments
+        except TypeError:
+            continue
+        return {
+            name: each
+            for name, each in signature.parameters.items()
+            if each.kind is each.VAR_KEYWORD
+            or (name not in given and each.kind is not each.VAR_POSITIONAL)
+        }
+    raise InputError(f"a solver takes (env, steps, seed), but this one takes {signature}")
+
+
+class FunctionSolver:
+    """Runs a function, whose optional attributes `seeks`, `access` and `version` describe it."""
+
+    def __init__(self, function: Callable[..., Any], settings: dict[str, Any]) -> None:
+        self.function, self._given = function, settings
+        self.seeks: str = getattr(function, "seeks", "pareto")
+        self.access: str = getattr(function, "access", "interaction")
+        self.version: int = getattr(function, "version", 1)
+        parameters = setting_parameters(function).values()
+        named = {each.name: each.default for each in parameters if each.kind != each.VAR_KEYWORD}
+        self.settings = {**named, **settings}
+        problems = [
+            (key, "is required")
+            for key, value in self.settings.items()
+            if value is inspect.Parameter.empty
+        ]
+        if len(named) == len(parameters):
+            problems += [("", unknown_name("key", k, named)) for k in settings if k not in named]
+        problems += [
+            ("", unknown_name(f"value of {key}", getattr(self, key), accepted))
+            for key, accepted in _DECLARATIONS.items()
+            if getattr(self, key) not in accepted
+        ]
+        if problems:
+            raise SettingsError(problems)
+
+    def check(self, instance: Instance) -> None:
+        """A function refuses an instance by raising `UnsupportedError` before its first step."""
+
+    def play(self, task: Task, report: Callable[[Progress], None]) -> None:
+        """Run the function, and report its latest answer just before it passes each checkpoint."""
+        answer = _Answer(task.instance.n_objectives)
+        ahead = list(reversed(task.checkpoints))
+
+        def before_step() -> None:
+            if task.steps >= task.budget:
+                raise BudgetSpent
+            if task.steps >= ahead[-1]:
+                ahead.pop()
+                if answer.given:
+                    report(answer.progress())
+
+        try:
+            for item in self._call(TaskEnvironment(task, before_step), task):
+                answer.update(item)
+        except BudgetSpent:
+            if not answer.given:
+                raise InputError(
+                    f"the solver went past its {task.budget:,} steps before it yielded anything: "
+                    "stop at the budget, or yield as you go"
+                ) from None
+        if answer.given:
+            report(answer.progress())
+
+    def _call(self, env: TaskEnvironment, task: Task) -> Iterator[Any]:
+        parameters = inspect.signature(self.function).parameters
+        args: list[Any] = [env]
+        keywords = dict(self._given)
+        for name, value in (("steps", task.budget), ("seed", task.seed)):
+            if name in parameters and parameters[name].kind != inspect.Parameter.POSITIONAL_ONLY:
+                keywords[name] = value
+            else:
+                args.append(value)
+        result = self.function(*args, **keywords)
+        return result if isinstance(result, Iterator) else iter([] if result is None else [result])
+
+
+@dataclass(frozen=True, eq=False)
+class _StartablePolicy(Policy):
+    inner: Any
+
+    def start(self, seed: int | None = None) -> Act:
+        act: Act = self.inner.start(seed=seed)
+        return act
+
+
+def _as_policy(item: Any) -> Policy | None:
+    if isinstance(item, Policy):
+        return item
+    if callable(getattr(item, "start", None)):
+        return _StartablePolicy(item)
+    return FunctionPolicy(item) if callable(item) else None
+
+
+class _Answer:
+    """A collection replaces the answer. One policy or vector joins it, unless d = 1."""
+
+    def __init__(self, n_objectives: int) -> None:
+        self.given = False
+        self._d = n_objectives
+        self._latest = Progress()
+        self._policies: list[Policy] = []
+        self._vectors: list[Any] = []
+
+    def update(self, item: Any) -> None:
+        self.given = True
+        if (policy := _as_policy(item)) is not None:
+            self._join(self._policies, policy)
+            return
+        if item is None or isinstance(item, Progress):
+            self._replace(item or Progress())
+            return
+        is_collection = isinstance(item, Iterable) and getattr(item, "ndim", 1) > 0
+        members = list(item) if is_collection and not isinstance(item, str | dict) else [item]
+        policies = [each for each in map(_as_policy, members) if each is not None]
+        if policies and len(policies) == len(members):
+            self._replace(Progress(policies))
+            return
+        values = self._numbers(members, item)
+        if values.ndim == 1 and len(values) == self._d:
+            self._join(self._vectors, values)
+        else:
+            self._replace(Progress(claimed=values.reshape(-1, self._d)))
+
+    def _numbers(self, members: list[Any], item: Any) -> Any:
+        try:
+            values = np.array(members, dtype=float)
+            rows = values.shape[1:] == (self._d,) or (values.ndim == 1 and self._d == 1)
+            if rows or values.shape in ((self._d,), (0,)):
+                return values
+        except (TypeError, ValueError):
+            pass
+        raise InputError(
+            f"the solver yielded {item!r:.80}: yield policies, or vectors of {self._d} numbers"
+        )
+
+    def _replace(self, progress: Progress) -> None:
+        self._latest, self._policies, self._vectors = progress, [], []
+
+    def _join(self, joined: list[Any], item: Any) -> None:
+        if self._d == 1:
+            self._latest = Progress()
+            joined.clear()
+        joined.append(item)
+
+    def progress(self) -> Progress:
+        latest = self._latest
+        if self._policies:
+            everyone = {
+                id(getattr(p, "function", p)): p for p in (*latest.policies, *self._policies)
+            }
+            return Progress(list(everyone.values()))
+        if self._vectors and not latest.policies:
+            earlier = () if latest.claimed is None else latest.claimed
+            self._replace(Progress(claimed=pareto_front([*earlier, *self._vectors])))
+        return self._latest

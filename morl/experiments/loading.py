@@ -1,0 +1,203 @@
+"""Reads an experiment and checks all of it before any run starts."""
+
+import json
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import Field, field_validator
+
+from morl.core.files import PathLike, read_text
+from morl.core.instance import Instance
+from morl.core.settings import Settings
+from morl.core.solver import checkpoints_up_to
+from morl.envs.foreign import GymnasiumInstance
+from morl.errors import InputError, unknown_name
+from morl.experiments.batches import Batch, Count, read_batches
+from morl.experiments.bundled import bundled_experiments, bundled_files
+from morl.experiments.entrants import plain
+from morl.experiments.experiment import Benchmark, Experiment, digest
+from morl.experiments.problems import Problems
+from morl.experiments.roster import Lineup, Roster, Seconds, as_table
+from morl.experiments.solving import JUDGED_EPISODES
+from morl.experiments.sweeps import Choice, labels
+from morl.experiments.toml_text import experiment_text
+from morl.experiments.user_code import import_root, local_modules, pack, source_files
+
+__all__ = ["bundled_experiments", "load_experiment"]
+
+Seed = Annotated[int, Field(ge=0, le=2**53, strict=True)]
+
+
+class _ExperimentKeys(Settings):
+    name: Annotated[str, Field(pattern=r"^\w[\w .+-]*$")] | None = None
+    description: str = ""
+    study: Annotated[str, Field(pattern=r"^[a-z]\w*$")] | None = None
+    seeds: tuple[Seed, ...] = Field((0,), min_length=1)
+    steps: Count = 100_000
+    checkpoints: Annotated[int, Field(ge=1, le=10_000)] | tuple[Count, ...] = 13
+    episodes: int = Field(JUDGED_EPISODES, ge=2)
+    time_limit: Seconds | None = None
+    solvers: tuple[Any, ...] = ()
+    benchmarks: tuple[Any, ...] = ()
+    competition: dict[str, Any] | None = None
+
+    @field_validator("seeds", mode="before")
+    @classmethod
+    def _count_or_list(cls, seeds: Any) -> Any:
+        if isinstance(seeds, list | tuple | range):
+            return seeds
+        if not isinstance(seeds, int) or not 1 <= seeds <= 1_000_000:
+            raise ValueError(f"{seeds!r} is not accepted: give a count from 1, or a list of seeds")
+        return range(seeds)
+
+    def checkpoints_to(self, steps: int) -> tuple[int, ...]:
+        if isinstance(self.checkpoints, int):
+            return tuple(checkpoints_up_to(steps, self.checkpoints))
+        return tuple(sorted({steps, *(each for each in self.checkpoints if each < steps)}))
+
+
+def load_experiment(source: PathLike | Mapping[str, Any], *, solvers: Any = None) -> Experiment:
+    """Read a TOML file, a bundled experiment's name, or a mapping shaped like such a file.
+
+    `solvers` adds to those of the experiment: a solver, a list, or a mapping from labels to them.
+    An `InputError` lists every problem, each with its key.
+    """
+    path = None if isinstance(source, Mapping) else _find(source)
+    text = read_text(path) if path else ""
+    given = dict(source) if isinstance(source, Mapping) else _parse(text, path)
+    folder, problems = path.parent if path else Path(), Problems()
+    keys = problems.settings("", _ExperimentKeys, {str(key): given[key] for key in given})
+    roster, added = Roster(keys.time_limit, folder, problems), _added(solvers)
+    common = roster.read("solvers", [*keys.solvers, *added])
+    tables = [
+        _read_table(f"benchmarks[{number}]", table, folder, problems, roster, added, common)
+        for number, table in enumerate(keys.benchmarks)
+    ]
+    all_have_own = tables and all(table.lineup is not common for table in tables)
+    if given.get("solvers", []) in ([], ()) and not added and not all_have_own:
+        problems.add("solvers", 'is required, as in solvers = ["chvi"]')
+    if given.get("benchmarks", []) in ([], ()):
+        problems.add("benchmarks", "is required: add a [[benchmarks]] table")
+    problems.raise_any(str(path or "the experiment"))
+
+    name = keys.name or (path.stem if path else "experiment")
+    benchmarks = _benchmarks(tables, keys, roster)
+    instances = {each.id: each for benchmark in benchmarks for each in benchmark.instances}
+    makers = [maker for each in instances.values() for maker in _makers(each)]
+    modules = local_modules([*roster.sources, *makers])
+    code, inputs = source_files(modules), dict[str, bytes]()
+    portable = {**given, "name": name, "solvers": common.written}
+    portable["benchmarks"] = [_portable(table, inputs) for table in tables]
+    return Experiment(
+        name=name,
+        description=keys.description,
+        study=keys.study,
+        competition=keys.competition,
+        source=text if path and not added and not inputs else experiment_text(plain(portable)),
+        benchmarks=benchmarks,
+        seeds=tuple(dict.fromkeys(keys.seeds)),
+        episodes=keys.episodes,
+        inputs={**(code if path else {}), **inputs},
+        import_roots=tuple({str(root): None for root in map(import_root, modules) if root}),
+        code=code,
+        packed_instances={key: pack(each, modules) for key, each in instances.items()},
+    )
+
+
+class _Table(NamedTuple):
+    given: Any
+    batches: list[Batch]
+    lineup: Lineup
+
+
+def _read_table(
+    key: str,
+    table: Any,
+    folder: Path,
+    problems: Problems,
+    roster: Roster,
+    added: list[Any],
+    common: Lineup,
+) -> _Table:
+    own = table.get("solvers") if isinstance(table, Mapping) else None
+    lineup = (
+        roster.read(f"{key}.solvers", [*own, *added]) if isinstance(own, list | tuple) else common
+    )
+    return _Table(table, read_batches(key, table, folder, problems), lineup)
+
+
+def _makers(instance: Instance) -> list[Any]:
+    return instance.defined_by if isinstance(instance, GymnasiumInstance) else [type(instance)]
+
+
+def _find(source: Any) -> Path:
+    if not isinstance(source, str) and not hasattr(source, "__fspath__"):
+        raise InputError(f"an experiment is a file, a name or a mapping, not {source!r:.60}")
+    path, bundled = Path(source), bundled_files()
+    if path.is_file():
+        return path
+    if str(source) in bundled:
+        return bundled[str(source)]
+    if (path / "experiment.toml").is_file():
+        return path / "experiment.toml"
+    raise InputError(
+        f"there is no file {path}, and {unknown_name('experiment', str(source), bundled)}"
+    )
+
+
+def _parse(text: str, path: Path | None) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except ValueError as error:
+        raise InputError(f"{path} is not valid TOML: {error}") from None
+    except RecursionError:
+        raise InputError(f"{path}: brackets are nested too deeply for an experiment") from None
+
+
+def _added(solvers: Any) -> list[Any]:
+    if isinstance(solvers, Mapping):
+        return [{**as_table(solver), "label": label} for label, solver in solvers.items()]
+    return list(solvers) if isinstance(solvers, list | tuple) else [solvers] if solvers else []
+
+
+def _benchmarks(
+    tables: list[_Table], keys: _ExperimentKeys, roster: Roster
+) -> tuple[Benchmark, ...]:
+    batches = [(batch, table.lineup) for table in tables for batch in table.batches]
+    names = labels([(batch.name, _telling(batch)) for batch, _ in batches])
+    return tuple(
+        Benchmark(
+            label=label,
+            parameters=plain(batch.choice.settings),
+            family=batch.family,
+            instances=batch.instances,
+            solvers=roster.labelled(lineup),
+            checkpoints=keys.checkpoints_to(batch.keys.steps or keys.steps),
+            references=tuple(dict.fromkeys(batch.keys.references)),
+            tolerance=batch.keys.tolerance,
+        )
+        for label, (batch, lineup) in zip(names, batches, strict=True)
+    )
+
+
+def _telling(batch: Batch) -> Choice:
+    """All that may tell a batch from another of the same name."""
+    own = batch.keys.model_dump(include={"seed", "steps", "count"}, exclude_unset=True)
+    return Choice({**batch.choice.settings, **own}, batch.choice.swept)
+
+
+def _portable(table: _Table, inputs: dict[str, bytes]) -> dict[str, Any]:
+    """The table as it can stand in the results folder. A file that it needs goes into `inputs`."""
+    keys, batch = dict(table.given), table.batches[0]
+    if "solvers" in keys:
+        keys["solvers"] = table.lineup.written
+    if batch.written and not all(isinstance(each, dict) for each in keys.get("instances", [None])):
+        lines = "".join(json.dumps(each.to_dict()) + "\n" for each in batch.written)
+        keys.pop("instances", None)
+        keys.update(file=f"inputs/{digest(lines)}.jsonl", label=batch.name)
+        inputs[keys["file"]] = lines.encode()
+    elif isinstance(family := keys.get("domain"), type):
+        keys["domain"] = f"{family.__module__}:{family.__qualname__}"
+    return keys

@@ -1,0 +1,97 @@
+"""The `solvers` lists of an experiment, turned into labelled solvers with their settings."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from morl.core.settings import Settings
+from morl.errors import InputError
+from morl.experiments.batches import Label
+from morl.experiments.entrants import Entrant, all_settings, find_entrant
+from morl.experiments.experiment import SolverEntry, digest
+from morl.experiments.problems import Problems, split
+from morl.experiments.sweeps import Choice, expand, labels
+from morl.experiments.user_code import local_modules, pack
+
+Seconds = Annotated[float, Field(gt=0)]
+
+
+class _SolverKeys(Settings):
+    """The keys of a solver's table that are not its settings."""
+
+    name: Any = None
+    label: Label | None = None
+    time_limit: Seconds | None = None
+
+
+@dataclasses.dataclass(frozen=True)
+class Lineup:
+    """One list of solvers: its entries by the keys of their labels, and its form in a file."""
+
+    entries: dict[str, SolverEntry]
+    written: list[Any]
+
+
+def as_table(solver: Any) -> dict[str, Any]:
+    return dict(solver) if isinstance(solver, Mapping) else {"name": solver}
+
+
+class Roster:
+    """Reads every list of an experiment, so that a solver has the same label in all of them."""
+
+    def __init__(self, time_limit: float | None, folder: Path, problems: Problems) -> None:
+        self.sources: list[Any] = []
+        self._time_limit, self._folder, self._problems = time_limit, folder, problems
+        self._named: dict[str, tuple[str, Choice]] = {}
+
+    def read(self, where: str, solvers: Sequence[Any]) -> Lineup:
+        lineup = Lineup({}, [])
+        for number, solver in enumerate(solvers):
+            key, (own, given) = f"{where}[{number}]", split(as_table(solver), _SolverKeys)
+            keys = self._problems.settings(key, _SolverKeys, own)
+            if keys.name is None:
+                self._problems.add(f"{key}.name", "is required")
+                continue
+            with self._problems.at(key):
+                entrant = find_entrant(keys.name, self._folder)
+                self.sources.append(entrant.source)
+                for choice in expand(given, entrant.annotations()):
+                    with self._problems.at(key):
+                        self._enter(lineup, entrant, keys, choice)
+                table = {**own, "name": entrant.name, **entrant.preset(), **given}
+                if entrant.label != entrant.name:
+                    table.setdefault("label", entrant.label)
+                lineup.written.append(table if len(table) > 1 else entrant.name)
+        return lineup
+
+    def _enter(self, lineup: Lineup, entrant: Entrant, keys: _SolverKeys, choice: Choice) -> None:
+        solver = entrant.build(choice.settings)
+        entry = SolverEntry(
+            label=keys.label or entrant.label,
+            name=entrant.name,
+            settings=all_settings(solver),
+            version=solver.version,
+            code=entrant.code,
+            time_limit=keys.time_limit or self._time_limit,
+            packed=pack(solver, local_modules([entrant.source])),
+        )
+        # A given label may stand for other settings in another benchmark; a made-up one may not.
+        slot = digest(keys.label, repr(choice.swept)) if keys.label else entry.identity + entry.code
+        for other_slot, other in lineup.entries.items():
+            if (other.identity, other.code) == (entry.identity, entry.code):
+                raise InputError(f"{other.label} is already listed with these settings: remove one")
+            if other_slot == slot:
+                raise InputError(f"the label {keys.label!r} is taken: choose another")
+        lineup.entries[slot] = entry
+        told = Choice({**entrant.preset(), **choice.settings}, choice.swept)
+        self._named.setdefault(slot, (entry.label, told))
+
+    def labelled(self, lineup: Lineup) -> tuple[SolverEntry, ...]:
+        """Call this once all lists have been read."""
+        names = dict(zip(self._named, labels(list(self._named.values())), strict=True))
+        return tuple(
+            dataclasses.replace(entry, label=names[slot]) for slot, entry in lineup.entries.items()
+        )

@@ -1,0 +1,187 @@
+"""Makes the runs of an experiment that its folder does not hold yet."""
+
+import contextlib
+import queue
+from collections import deque
+from collections.abc import Callable, Hashable, Iterator
+from typing import Any
+
+from morl.core.files import PathLike
+from morl.core.seeds import whole_number
+from morl.errors import InputError
+from morl.experiments.experiment import Experiment, reference_key, run_key
+from morl.experiments.jobs import Outcome, ReferenceJob, RunJob, failed
+from morl.experiments.pools import DaskPool, LocalPool, Pool
+from morl.experiments.records import Results
+from morl.experiments.store import REFERENCES, RUNS, ResultStore
+from morl.experiments.worker import Job
+
+
+def run_experiment(
+    experiment: Experiment,
+    out: PathLike,
+    *,
+    jobs: int | None = None,
+    scheduler: Any = None,
+    progress: Callable[[int, int], object] | None = None,
+) -> Results:
+    """Run or resume an experiment in the folder `out`, and read the results back.
+
+    Parameters
+    ----------
+    jobs
+        The number of runs at a time; by default one for each core, or as many as Dask takes.
+    scheduler
+        A Dask scheduler's address, cluster or client.
+    progress
+        Called with the number of runs that have ended and their total, first with those stored.
+    """
+    size = None if jobs is None else whole_number("jobs", jobs, minimum=1)
+    store, (plan, all_jobs) = ResultStore(out), _plan(experiment)
+    with _writing(store):
+        for benchmark in experiment.benchmarks:
+            for instance in benchmark.instances:
+                store.save_instance(instance)
+        store.save_plan(plan, experiment.inputs)
+    pending = [job for job in all_jobs if not store.has(_shelf(job), job.key)]
+    total = sum(isinstance(job, RunJob) for job in all_jobs)
+    done = total - sum(isinstance(job, RunJob) for job in pending)
+    if progress:
+        progress(done, total)
+    if pending:
+        with contextlib.closing(_pool(experiment, size, scheduler, len(pending))) as pool:
+            for job in _perform(pending, pool, store):
+                done += isinstance(job, RunJob)
+                if progress and isinstance(job, RunJob):
+                    progress(done, total)
+    return store.read()
+
+
+def _plan(experiment: Experiment) -> tuple[dict[str, Any], list[Job]]:
+    """The folder's table of contents, and the distinct jobs."""
+    jobs: dict[str, Job] = {}
+    references: dict[str, dict[str, str]] = {}
+    runs, episodes = [], experiment.episodes
+    for benchmark in experiment.benchmarks:
+        for instance in (each.id for each in benchmark.instances):
+            packed, wanted = (
+                experiment.packed_instances[instance],
+                references.setdefault(instance, {}),
+            )
+            for kind in (kind for kind in benchmark.references if kind not in wanted):
+                key = wanted[kind] = reference_key(instance, kind, benchmark.tolerance)
+                jobs[key] = ReferenceJob(key, instance, packed, kind, benchmark.tolerance)
+            for solver in benchmark.solvers:
+                for seed in experiment.seeds:
+                    steps = benchmark.checkpoints
+                    key = run_key(instance, solver, steps, seed, episodes)
+                    jobs[key] = RunJob(key, instance, packed, solver, steps, seed, episodes)
+                    runs.append((key, benchmark.label, instance, solver.label, seed))
+    plan = {
+        "name": experiment.name,
+        "description": experiment.description,
+        "study": experiment.study,
+        "source": experiment.source,
+        "benchmarks": [
+            {
+                "label": each.label,
+                "parameters": each.parameters,
+                "instances": [instance.id for instance in each.instances],
+            }
+            for each in experiment.benchmarks
+        ],
+        "references": references,
+        "runs": runs,
+    }
+    return plan, list(jobs.values())
+
+
+def _pool(experiment: Experiment, size: int | None, scheduler: Any, n_jobs: int) -> Pool:
+    if scheduler is not None:
+        return DaskPool(scheduler, size, experiment.code)
+    import joblib  # its count heeds affinity and container quotas
+
+    return LocalPool(min(size or joblib.cpu_count(), n_jobs), experiment.import_roots)
+
+
+def _perform(pending: list[Job], pool: Pool, store: ResultStore) -> Iterator[Job]:
+    """Yield each job once its outcome is stored."""
+    waiting, ended = _Queue(pending), queue.SimpleQueue[Any]()
+    running: dict[Any, Job] = {}
+    while waiting or running:
+        while waiting and len(running) < pool.capacity:
+            job = waiting.take()
+            if store.has(_shelf(job), job.key):  # another runner has made it meanwhile
+                waiting.finish(job)
+                yield job
+                continue
+            running[future := pool.submit(job)] = job
+            future.add_done_callback(ended.put)
+        if running:
+            job = running.pop(future := ended.get())
+            outcome = _outcome(future)
+            with _writing(store):
+                if outcome.content is None:
+                    store.save_failure(job.key, outcome.reason, outcome.details, outcome.refused)
+                else:
+                    store.save(_shelf(job), job.key, outcome.content)
+            waiting.finish(job)
+            yield job
+
+
+def _outcome(future: Any) -> Outcome:
+    try:
+        outcome: Outcome = future.result()
+    except Exception as error:
+        return failed(error)
+    return outcome
+
+
+class _Queue:
+    """Jobs in groups that need the same kernels.
+
+    A group's first job compiles them, and its others wait for the cache while there is other work.
+    """
+
+    def __init__(self, jobs: list[Job]) -> None:
+        self._groups: dict[Hashable, deque[Job]] = {}
+        for job in jobs:
+            self._groups.setdefault(_group(job), deque()).append(job)
+        self._rank = dict.fromkeys(self._groups, self._UNTRIED)
+
+    _UNTRIED, _COMPILED, _COMPILING = range(3)
+
+    def __bool__(self) -> bool:
+        return bool(self._groups)
+
+    def take(self) -> Job:
+        group = min(self._groups, key=self._rank.__getitem__)
+        if self._rank[group] == self._UNTRIED:
+            self._rank[group] = self._COMPILING
+        job = self._groups[group].popleft()
+        if not self._groups[group]:
+            del self._groups[group]
+        return job
+
+    def finish(self, job: Job) -> None:
+        self._rank[_group(job)] = self._COMPILED
+
+
+def _group(job: Job) -> Hashable:
+    domain = job.instance_id.rpartition("-")[0]
+    return domain, job.solver.name if isinstance(job, RunJob) else None
+
+
+def _shelf(job: Job) -> str:
+    return RUNS if isinstance(job, RunJob) else REFERENCES
+
+
+@contextlib.contextmanager
+def _writing(store: ResultStore) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"cannot write to {store.folder}: {error.strerror or error}. "
+            "Finished runs are kept, and the same command resumes"
+        ) from error

@@ -1,0 +1,48 @@
+"""Times a run, leaving out compilation: which run pays for that is an accident of the order."""
+
+import contextlib
+import faulthandler
+import time
+from collections.abc import Iterator
+
+from numba.core import event
+
+_LONGEST_ALARM = 1e6  # seconds; the watchdog overflows on some platforms beyond that
+
+
+class Stopwatch(event.Listener):  # type: ignore[misc]
+    """Wall time, except while Numba compiles or loads its cache.
+
+    With a `limit`, the process writes its stack to the descriptor `alarm` and exits when that many
+    seconds have passed. The watchdog is a thread in C, so it also ends a loop that holds the GIL.
+    """
+
+    def __init__(self, limit: float | None = None, alarm: int = 2) -> None:
+        self._limit, self._alarm = limit, alarm
+        self._banked, self._since, self._pauses = 0.0, 0.0, 1
+
+    @property
+    def seconds(self) -> float:
+        return self._banked + (0.0 if self._pauses else time.perf_counter() - self._since)
+
+    @contextlib.contextmanager
+    def running(self) -> Iterator[None]:
+        with event.install_listener("numba:compiler_lock", self):
+            self.on_end(None)
+            try:
+                yield
+            finally:
+                self.on_start(None)
+
+    def on_start(self, compilation: object) -> None:
+        self._banked = self.seconds
+        self._pauses += 1
+        if self._limit is not None and self._pauses == 1:
+            faulthandler.cancel_dump_traceback_later()
+
+    def on_end(self, compilation: object) -> None:
+        self._pauses -= 1
+        self._since = time.perf_counter()
+        if self._limit is not None and not self._pauses:
+            left = min(max(self._limit - self._banked, 1e-3), _LONGEST_ALARM)
+            faulthandler.dump_traceback_later(left, file=self._alarm, exit=True)

@@ -1,0 +1,129 @@
+"""A process that performs jobs one at a time, and is replaced when a job kills it.
+
+Jobs arrive on its standard input. A reply is a zero byte and an `Outcome`; anything else on that
+pipe is the last words of the process, from the time limit or from a crash.
+"""
+
+import contextlib
+import faulthandler
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from typing import TypeAlias
+
+from morl.experiments.jobs import Outcome, ReferenceJob, RunJob, failed
+
+Job: TypeAlias = RunJob | ReferenceJob
+
+_THREAD_POOLS = ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR")
+
+# The pipes move aside before anything is imported, so that what a solver prints cannot reach them.
+_START = f"""import os, sys
+jobs, replies = os.dup(0), os.dup(1)
+os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+os.dup2(2, 1)
+sys.path[:] = sys.argv[2:]
+parent, sys.argv[1:] = int(sys.argv[1]), []
+from {__name__} import serve
+serve(jobs, replies, parent)"""
+
+
+class Worker:
+    """The runner's handle on one process, which starts with the first job."""
+
+    def __init__(self, import_roots: Sequence[str]) -> None:
+        self._path = [*import_roots, *(os.path.abspath(entry) for entry in sys.path)]
+        self._process: subprocess.Popen[bytes] | None = None
+        self._closed, self._lock = False, threading.Lock()
+
+    def perform(self, job: Job) -> Outcome:
+        process = self._running()
+        assert process.stdin and process.stdout
+        last_words = b""
+        with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
+            process.stdin.write(pickle.dumps(job))
+            process.stdin.flush()
+            if (last_words := process.stdout.read(1)) == b"\0":
+                outcome: Outcome = pickle.load(process.stdout)
+                return outcome
+            last_words += process.stdout.read()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            process.wait(5)
+        _end(process)
+        details = last_words.decode(errors="replace").strip("\0")
+        return Outcome(reason=_cause(job, details, process.returncode), details=details)
+
+    def _running(self) -> "subprocess.Popen[bytes]":
+        with self._lock:
+            if self._closed:
+                raise RuntimeError("the worker has been closed")
+            if self._process is None or self._process.poll() is not None:
+                # One thread each, whatever the number of jobs: sums depend on the thread count.
+                threads = {f"{pool}_NUM_THREADS": "1" for pool in _THREAD_POOLS}
+                self._process = subprocess.Popen(
+                    [sys.executable, "-u", "-c", _START, str(os.getpid()), *self._path],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    env={**threads, "PYTHONHASHSEED": "0", **os.environ},
+                    start_new_session=True,  # Ctrl-C reaches the runner alone
+                )
+            return self._process
+
+    def close(self) -> None:
+        """End the process at once. Any thread may call this."""
+        with self._lock:
+            self._closed = True
+            if self._process and self._process.poll() is None:
+                _end(self._process)
+
+
+def _end(process: "subprocess.Popen[bytes]") -> None:
+    with contextlib.suppress(OSError):
+        if hasattr(os, "killpg"):
+            os.killpg(process.pid, signal.SIGKILL)  # with whatever the solver has started
+        process.kill()
+    process.wait()
+    for pipe in filter(None, (process.stdin, process.stdout)):
+        with contextlib.suppress(OSError):
+            pipe.close()
+
+
+def _cause(job: Job, last_words: str, status: int) -> str:
+    if last_words.startswith("Timeout") and isinstance(job, RunJob):
+        return f"it ran past its time limit of {job.solver.time_limit:g} s"
+    if status >= 0:
+        return f"its worker died with exit status {status}"
+    hint = " (out of memory?)" if -status == signal.SIGKILL else ""
+    return f"its worker died of signal {-status}, {signal.strsignal(-status)}{hint}"
+
+
+def serve(jobs: int, replies: int, parent: int) -> None:
+    """The worker's main loop."""
+    faulthandler.enable(replies, all_threads=False)
+    if hasattr(os, "register_at_fork"):
+        # A solver's own child would hold the pipe open, and so hide this process's death.
+        os.register_at_fork(after_in_child=lambda: os.dup2(2, replies))
+        threading.Thread(target=_follow, args=(parent,), daemon=True).start()
+    with open(jobs, "rb") as incoming, open(replies, "wb") as outgoing:
+        while incoming.peek(1):
+            try:
+                outcome = pickle.load(incoming).perform(replies)
+            except BaseException as error:
+                outcome = failed(error)
+            try:
+                outgoing.write(b"\0" + pickle.dumps(outcome))
+                outgoing.flush()
+            except BrokenPipeError:
+                os._exit(1)
+
+
+def _follow(parent: int) -> None:
+    """Do not outlive a runner that was killed."""
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os.killpg(0, signal.SIGKILL)
