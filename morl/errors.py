@@ -18,6 +18,10 @@ class UnsupportedError(InputError):
     """A method does not apply to this instance."""
 
 
+class RunsFailedError(RuntimeError):
+    """Some runs of an experiment failed. The others are stored, and the report is written."""
+
+
 def unknown_name(what: str, name: object, known: Iterable[str]) -> str:
     """Word the complaint about a name that is not among `known`, suggesting the nearest."""
     names = sorted(known)

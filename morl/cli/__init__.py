@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import typer
 
 from morl.cli import commands
-from morl.errors import InputError
+from morl.errors import InputError, RunsFailedError
 
 
 def build_app() -> typer.Typer:
@@ -30,3 +30,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except (InputError, OSError) as error:
         print(f"morl: error: {error}", file=sys.stderr)
         raise SystemExit(2) from None
+    except RunsFailedError as error:
+        print(f"morl: {error}", file=sys.stderr)
+        raise SystemExit(1) from None

@@ -10,9 +10,11 @@ from matplotlib.figure import Figure
 from morl.core.arrays import Array
 
 
-def rasterise(draw: Callable[[Axes], None]) -> Array:
+def rasterise(*layers: Callable[[Axes], None]) -> Array:
     figure = Figure(figsize=(4.8, 4.8), dpi=100)
     canvas = FigureCanvasAgg(figure)
-    draw(figure.add_axes((0.08, 0.08, 0.86, 0.84)))
+    ax = figure.add_axes((0.08, 0.08, 0.86, 0.84))
+    for draw in layers:
+        draw(ax)
     canvas.draw()
     return np.array(canvas.buffer_rgba())[:, :, :3].copy()

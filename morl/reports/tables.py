@@ -1,6 +1,7 @@
 """One table, written for a terminal, a spreadsheet or LaTeX. Text stays text in each."""
 
 import csv
+import decimal
 import io
 import math
 from collections.abc import Iterable, Sequence
@@ -46,36 +47,44 @@ def format_number(number: float, digits: int = 4) -> str:
     return f"{number + 0.0:.{digits}g}"
 
 
-def cell_text(cell: Cell) -> tuple[str, str]:
+def format_bound(error: float) -> str:
+    """A certified error in two digits, rounded up so that it is still a bound."""
+    if not math.isfinite(error):
+        return "error unproven"
+    rounded = decimal.Context(2, decimal.ROUND_CEILING).create_decimal(repr(float(error)))
+    return f"error ≤ {float(rounded):g}"
+
+
+def cell_text(cell: Cell, digits: int = 4) -> tuple[str, str]:
     """A cell's value and its interval, which may be empty."""
     if cell is None or isinstance(cell, str):
         return "–" if cell is None else cell, ""
     if not isinstance(cell, Estimate):
-        return format_number(cell), ""
-    value, low, high = map(format_number, cell)
+        return format_number(cell, digits), ""
+    value, low, high = (format_number(number, digits) for number in cell)
     return value, "" if math.isnan(cell.low) else f"[{low}, {high}]"
 
 
-def print_table(table: Table) -> None:
+def print_table(table: Table, digits: int = 4) -> None:
     """Print to standard output. No number is ever cut short to fit the terminal."""
     screen = rich.console.Console(emoji=False, highlight=False)
     unbounded = rich.console.Console(emoji=False, highlight=False, width=10_000)
-    shown = _rich_table(table, " ")
+    shown = _rich_table(table, " ", digits)
     if screen.is_terminal and unbounded.measure(shown).maximum > screen.width:
-        shown = _rich_table(table, "\n")
+        shown = _rich_table(table, "\n", digits)
     unbounded.print(shown)
     if table.caption:
         screen.print(escape_rich(table.caption))
 
 
-def _rich_table(table: Table, space: str) -> rich.table.Table:
+def _rich_table(table: Table, space: str, digits: int) -> rich.table.Table:
     """`space` parts the words of headings and the ends of intervals."""
     shown = rich.table.Table(box=rich.box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     for column, numeric in zip(table.columns, table.numeric, strict=True):
         heading = escape_rich(column).replace(" ", space)
         shown.add_column(heading, justify="right" if numeric else "left", no_wrap=True)
     for row in table.rows:
-        texts = [map(escape_rich, cell_text(cell)) for cell in row]
+        texts = [map(escape_rich, cell_text(cell, digits)) for cell in row]
         shown.add_row(
             *(
                 f"{value}\n[dim]{span.replace(' ', space)}[/]" if span else value

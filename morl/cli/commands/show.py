@@ -1,0 +1,92 @@
+"""`morl show`."""
+
+import io
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from morl.cli.commands.front import InstanceFile, Kind, Tolerance, describe_front
+from morl.errors import InputError, TooLargeError, UnsupportedError
+
+if TYPE_CHECKING:
+    from morl.core.instance import Instance
+    from morl.core.solutions import SolutionSet
+
+_STILL_FORMATS = (".png", ".pdf", ".svg")
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(show)
+
+
+def show(
+    file: InstanceFile,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            help="A .png, .pdf or .svg file; or a .gif, to animate.", show_default="NAME.png"
+        ),
+    ] = None,
+    index: Annotated[int, typer.Option(min=0, help="Which of the file's instances.")] = 0,
+    kind: Kind = "pareto",
+    tolerance: Tolerance = None,
+    solver: Annotated[
+        str | None, typer.Option(help="Show what this solver finds, in place of the reference.")
+    ] = None,
+    steps: Annotated[int, typer.Option(min=1, help="The solver's budget.")] = 100_000,
+    seed: Annotated[int, typer.Option(min=0, help="Of the solver and the animated episode.")] = 0,
+    animate: Annotated[bool, typer.Option("--animate", help="Play one policy, as a GIF.")] = False,
+    policy: Annotated[
+        int, typer.Option(min=0, help="The policy to play, as `morl front` numbers them.")
+    ] = 0,
+) -> None:
+    """Draw an instance with its policies and its front."""
+    from morl.core.files import write_atomically
+    from morl.core.instance_files import load_instances
+    from morl.experiments.solving import solve
+    from morl.reference import reference_front
+
+    target = out or Path(file.stem + (".gif" if animate else ".png"))
+    suffix = target.suffix.lower()
+    accepted = (".gif",) if animate else (*_STILL_FORMATS, ".gif")
+    if suffix not in accepted:
+        raise InputError(f"cannot write {target}: end the name in {' or '.join(accepted)}")
+    instances = load_instances(file)
+    if index >= len(instances):
+        raise InputError(f"--index {index} is not in {file}: give 0 to {len(instances) - 1}")
+    instance, title = instances[index], instances[index].id
+    found: SolutionSet | None = None
+    if solver:
+        found = solve(instance, solver, steps=steps, seed=seed)
+        title += f": {solver} after {steps:,} steps"
+    else:
+        try:
+            found = reference_front(instance, kind=kind, tolerance=tolerance)
+            title += f": {describe_front(found)}"
+        except (TooLargeError, UnsupportedError) as error:
+            print(f"morl: no reference is shown: {error}", file=sys.stderr)
+    if suffix == ".gif":
+        write_atomically(target, _animation(instance, found, policy, seed))
+    else:
+        write_atomically(target, _still(instance, found, title, suffix))
+    print(f"Wrote {target}")
+
+
+def _still(instance: "Instance", found: "SolutionSet | None", title: str, suffix: str) -> bytes:
+    from morl.reports.portraits import instance_portrait
+
+    content = io.BytesIO()
+    instance_portrait(instance, found, title).savefig(content, format=suffix[1:], dpi=150)
+    return content.getvalue()
+
+
+def _animation(instance: "Instance", found: "SolutionSet | None", policy: int, seed: int) -> bytes:
+    from morl.reports.animation import episode_gif
+
+    if found is None or not found.policies:
+        raise InputError("there is no policy to play: name a --solver that returns one")
+    if policy >= len(found.policies):
+        raise InputError(f"there is no --policy {policy}: give 0 to {len(found.policies) - 1}")
+    return episode_gif(instance, found.policies[policy], seed)

@@ -1,0 +1,90 @@
+"""A report's close look at one instance: its reference, and each solver's points and routes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from morl import metrics
+from morl.core.arrays import Floats
+from morl.core.instance import Instance
+from morl.core.policy import Policy
+from morl.errors import InputError
+from morl.experiments.records import RunRecord
+from morl.experiments.store import ResultStore
+from morl.reports import portraits
+from morl.reports.groups import Group
+from morl.reports.page import Gallery, Picture
+from morl.reports.scores import Scored
+from morl.reports.style import add_legend, new_figure, tidy
+from morl.reports.yardsticks import Yardstick
+
+_MISSED = "#c1121f"
+_CANDIDATES = 50
+
+
+def showcase(scored: Scored, group: Group, store: ResultStore) -> Gallery | None:
+    """The instance whose front is least convex, as each solver's first seed left it."""
+    names = [name for name in group.final["instance"].unique() if name in scored.yardsticks]
+    if group.scalar or not names:
+        return None
+    name = max(names[:_CANDIDATES], key=lambda each: _concavity(scored.yardsticks[each]))
+    against, objectives = scored.yardsticks[name], scored.results.instances[name].objectives
+    benchmark = group.rows["benchmark"].iloc[0]
+    runs: dict[str, RunRecord] = {}
+    for run in scored.results.runs:
+        if (run.instance, run.benchmark) == (name, benchmark):
+            runs.setdefault(run.solver, run)
+    instance = _drawable(store, name)
+    pictures = []
+    for solver, run in runs.items():
+        values, color = run.checkpoints[-1].values, scored.looks[solver]["color"]
+        figure = _front_figure(against, objectives, values, color, with_field=bool(instance))
+        if instance:
+            _add_routes(figure, instance, values, store.policies(run.key), color)
+        found = against.found(values)
+        title = f"{solver}: {found.sum()} of {len(found)} points"
+        title += "" if run.checkpoints[-1].measured else " claimed"
+        pictures.append(Picture(f"{group.label} instance {solver}", figure, title))
+    return Gallery(
+        pictures,
+        f"The instance {name}, whose front is the least convex, after each solver's first seed. "
+        f"Outlines are the Pareto reference ({against.pareto.kind}), dots are the solver's "
+        "points, and crosses are the points that it missed. No linear utility prefers a point "
+        "under the convex hull, so missing those costs no MUL.",
+    )
+
+
+def _concavity(against: Yardstick) -> float:
+    return metrics.convexity_gap(against.pareto.values) / against.scale
+
+
+def _drawable(store: ResultStore, name: str) -> Instance | None:
+    try:
+        instance = store.instance(name)
+    except InputError:  # someone's own domain, which this process does not know
+        return None
+    return instance if portraits.has_routes(instance) else None
+
+
+def _front_figure(
+    against: Yardstick, objectives: Sequence[str], values: Floats, color: str, with_field: bool
+) -> Figure:
+    figure = new_figure(3.6, 6.2 if with_field else 3.1)
+    ax = tidy(figure.add_subplot(1 + with_field, 1, 1))
+    front = against.pareto.values
+    portraits.draw_front(ax, front, objectives)
+    portraits.draw_points(ax, values, marker="o", ms=5.5, color=color, label="found")
+    missed = front[~against.found(values)]
+    portraits.draw_points(ax, missed, marker="x", ms=4.5, color=_MISSED, lw=0, label="missed")
+    add_legend(figure)
+    return figure
+
+
+def _add_routes(
+    figure: Figure, instance: Instance, values: Floats, policies: Sequence[Policy], color: str
+) -> None:
+    order = np.argsort(values[:, 0])
+    rows = portraits.spread_rows(len(policies), portraits.MOST_ROUTES)
+    shown = [policies[order[row]] for row in rows]
+    portraits.draw_routes(figure.add_subplot(2, 1, 2), instance, shown, [color] * len(shown))
