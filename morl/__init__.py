@@ -25,6 +25,7 @@ _LAZY = {
     "check_domain": "morl.experiments.domain_contract:check_domain",
     "check_solver": "morl.experiments.solver_contract:check_solver",
     "evaluate": "morl.reference:evaluate",
+    "extend": "morl.extend:",
     "instance_from_dict": "morl.core.instance_files:instance_from_dict",
     "load_instances": "morl.core.instance_files:load_instances",
     "load_results": "morl.reports.api:load_results",
@@ -36,6 +37,7 @@ _LAZY = {
     "reference_front": "morl.reference:reference_front",
     "run": "morl.reports.api:run",
     "save_instances": "morl.core.instance_files:save_instances",
+    "statistics": "morl.reports.statistics:",
     "solve": "morl.experiments.solving:solve",
 }
 

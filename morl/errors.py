@@ -18,6 +18,10 @@ class UnsupportedError(InputError):
     """A method does not apply to this instance."""
 
 
+class ContractError(InputError):
+    """Someone's own domain or solver breaks a rule that the rest of the package relies on."""
+
+
 class RunsFailedError(RuntimeError):
     """Some runs of an experiment failed. The others are stored, and the report is written."""
 

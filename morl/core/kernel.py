@@ -66,6 +66,11 @@ def rules_of(params: object) -> ModuleType:
     return sys.modules[type(params).__module__]
 
 
+def is_compiled(holder: object) -> bool:
+    """Whether the rules of these parameters, or of a tuple that holds them, are kernels."""
+    return bool(is_jitted(rules_of(getattr(holder, "params", holder)).observe))
+
+
 class RulesKernel(Generic[P, R]):
     """A function written once for all domains; see `rules_kernel`."""
 
@@ -86,13 +91,14 @@ class RulesKernel(Generic[P, R]):
     def bind(self, params: object) -> Callable[P, R]:
         """The form of this function for one domain's rules."""
         if type(params) not in self._by_rules:
-            self._by_rules[type(params)] = self._specialise(rules_of(params))
+            self._by_rules[type(params)] = self._specialise(params)
         return self._by_rules[type(params)]
 
-    def _specialise(self, rules: ModuleType) -> Callable[P, R]:
-        if not is_jitted(rules.observe):
+    def _specialise(self, params: object) -> Callable[P, R]:
+        if not is_compiled(params):
             return _interpret(self._function)
-        own, theirs = source_digest(self._function.__module__), source_digest(rules.__name__)
+        own = source_digest(self._function.__module__)
+        theirs = source_digest(rules_of(params).__name__)
         tag = f"{own}_{theirs}" if own and theirs else None
         return cast(Callable[P, R], _compile(self._function, tag, *self._options))
 

@@ -2,7 +2,8 @@
 
 import copy
 import warnings
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
@@ -14,6 +15,7 @@ from morl.core.instance import Instance
 from morl.core.kernel import rules_kernel
 from morl.core.seeds import new_stream, whole_number
 from morl.core.world import NO_HORIZON, transition
+from morl.envs.params_table import direct_call, params_at
 from morl.envs.sequence import InstanceSequence, family_reward_space
 from morl.errors import InputError
 
@@ -36,16 +38,18 @@ def _reset(params: Any, state: Array, rng: Stream, observation: Array) -> None:
     rules.observe(params, state, rng, observation)
 
 
+class _Buffers(NamedTuple):
+    params: Any
+    weights: Floats
+    state: Array
+    rng: Stream
+    observation: Array
+    parts: Floats
+
+
 @rules_kernel
-def _step(
-    params: Any,
-    weights: Floats,
-    state: Array,
-    action: Any,
-    rng: Stream,
-    observation: Array,
-    parts: Floats,
-) -> bool:
+def _step(example: Any, rows: Any, action: Any) -> bool:
+    params, weights, state, rng, observation, parts = params_at(example, rows, 0)
     terminated = transition(params, weights, state, action, rng, parts)
     rules.observe(params, state, rng, observation)
     return terminated
@@ -61,8 +65,6 @@ class Environment(gymnasium.Env[Any, Any]):
     ----------
     instance
         The instance being played.
-    state
-        The simulator's state, which planners may copy.
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 8}  # noqa: RUF012
@@ -71,6 +73,7 @@ class Environment(gymnasium.Env[Any, Any]):
         self.render_mode = checked_render_mode(render_mode)
         self._family = source if isinstance(source, Family) else None
         self._sequence: InstanceSequence | None = None
+        self._rng, self._seeded = new_stream(0), False
         self._load(source.instance(0) if isinstance(source, Family) else source)
         simulator = self._simulator
         # A space holds a generator, which environments of one instance must not share.
@@ -81,28 +84,47 @@ class Environment(gymnasium.Env[Any, Any]):
             family_reward_space(self.reward_dim) if self._family else simulator.reward_space
         )
         self._n_actions = simulator.n_actions if simulator.discrete_actions else 0
-        self._flat = len(simulator.observation_space.shape or ()) == 1
+        self._numbered = not simulator.observation_space.shape
         self._scalar = self.instance.is_scalar
-        self._rng: Stream | None = None
         self._clock = 0
         self._running = False
 
     def _load(self, instance: Instance) -> None:
         self.instance = instance
         simulator = self._simulator = instance.simulator
-        self.state = simulator.new_state()
+        self._state = simulator.new_state()
         self._observation, self._parts = simulator.new_observation(), np.zeros(simulator.n_parts)
+        self._shaped = self._observation.reshape(simulator.observation_space.shape or 1)
         self._horizon = instance.horizon or NO_HORIZON
         self._has_info = simulator.masked or simulator.info is not None
-        self._advance = _step.bind(simulator.params)
+        self._advance: Callable[[Any], Any] = self._first_step
+
+    def _first_step(self, action: Any) -> Any:
+        """Compiling waits until here, since many environments are made only for their spaces."""
+        simulator = self._simulator
+        arrays = self._state, self._rng, self._observation, self._parts
+        buffers = _Buffers(simulator.params, simulator.weights, *arrays)
+        self._advance = direct_call(_step, buffers, action)
+        return self._advance(action)
+
+    @property
+    def state(self) -> Array:
+        """The simulator's state. Assigning a copy restores it, but not the episode's clock."""
+        return self._state
+
+    @state.setter
+    def state(self, state: Array) -> None:
+        if np.shape(state) != self._state.shape:
+            raise InputError(f"a state has shape {self._state.shape}, not {np.shape(state)}")
+        self._state[:] = state
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=None if seed is None else whole_number("seed", seed))
-        if seed is not None or self._rng is None:
+        if seed is not None or not self._seeded:
             seed = int(self.np_random.integers(2**63)) if seed is None else seed
-            self._rng = new_stream(seed)
+            self._rng[:], self._seeded = new_stream(seed), True
             self.state[:] = 0
             if self._family:
                 self._sequence = InstanceSequence(self._family, self.instance, seed)
@@ -113,22 +135,19 @@ class Environment(gymnasium.Env[Any, Any]):
         return self._simulator.public_observation(self._observation), self._info()
 
     def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
-        simulator, view, parts, rng = self._simulator, self._observation, self._parts, self._rng
-        if not self._running or rng is None:
+        simulator, view, parts = self._simulator, self._observation, self._parts
+        if not self._running:
             when = "after the episode ended" if self._clock else "before the first reset"
             raise ResetNeededError(f"step was called {when}: call reset first")
-        if type(action) in _INTEGERS and 0 <= action < self._n_actions:
-            action = int(action)
+        if type(action) in _INTEGERS and 0 <= (whole := int(action)) < self._n_actions:
+            terminated = bool(self._advance(whole))
         else:
-            action = simulator.checked_action(action)
-        terminated = bool(
-            self._advance(simulator.params, simulator.weights, self.state, action, rng, view, parts)
-        )
+            terminated = bool(self._advance(simulator.checked_action(action)))
         self._clock += 1
         truncated = self._clock >= self._horizon and not terminated
         self._running = not (terminated or truncated)
         return (
-            view.copy() if self._flat else simulator.public_observation(view),
+            view.item(0) if self._numbered else self._shaped.copy(),
             parts.item(0) if self._scalar else parts.copy(),
             terminated,
             truncated,
@@ -147,7 +166,7 @@ class Environment(gymnasium.Env[Any, Any]):
     def render(self) -> Any:
         if self.render_mode is None:
             return None
-        if self._rng is None:
+        if not self._seeded:
             raise ResetNeededError("render was called before the first reset: call reset first")
         return self.instance.render(self.state)
 
@@ -169,4 +188,5 @@ class Environment(gymnasium.Env[Any, Any]):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
-        self._advance = _step.bind(self._simulator.params)
+        self._shaped = self._observation.reshape(self._shaped.shape)
+        self._advance = self._first_step

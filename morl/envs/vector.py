@@ -1,7 +1,7 @@
 """Many environments stepped by one compiled loop."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,10 +13,10 @@ from morl.core import rules
 from morl.core.arrays import Array, Flags, Floats, Ints, Stream
 from morl.core.family import Family
 from morl.core.instance import Instance
-from morl.core.kernel import rules_kernel
+from morl.core.kernel import kernel, rules_kernel
 from morl.core.seeds import new_stream, whole_number
 from morl.core.world import NO_HORIZON, transition
-from morl.envs.params_table import ParamsTable, params_at
+from morl.envs.params_table import ParamsTable, direct_call, params_at
 from morl.envs.sequence import InstanceSequence, check_same_spaces, family_reward_space
 from morl.envs.single import ResetNeededError, checked_render_mode
 from morl.errors import InputError
@@ -36,15 +36,18 @@ class _Batch(NamedTuple):
     ended: Flags
 
 
+@kernel
+def _all_below(actions: Ints, count: int) -> bool:
+    outside = False
+    for slot in range(len(actions)):
+        outside |= (actions[slot] < 0) | (actions[slot] >= count)
+    return not outside
+
+
 @rules_kernel
-def _step_all(
-    batch: _Batch,
-    actions: Array,
-    observations: Array,
-    parts: Floats,
-    terminated: Flags,
-    truncated: Flags,
-) -> None:
+def _step_all(example: Any, rows: Any, arrays: tuple[Array, Array, Floats, Flags, Flags]) -> None:
+    batch = params_at(example, rows, 0)
+    actions, observations, parts, terminated, truncated = arrays
     for slot in range(len(actions)):
         params = params_at(batch.params, batch.table, slot)
         state, rng = batch.states[slot, : batch.state_sizes[slot]], batch.rngs[slot]
@@ -94,6 +97,7 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
         self._family = family
         self._sequences: list[InstanceSequence] = []
         self._seeded = False
+        self._advance: Callable[[Any], None] | None = None
 
         distinct = list({id(instance): instance for instance in instances}.values())
         for other in distinct[1:]:
@@ -134,6 +138,7 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
             batch = self._batch = batch._replace(
                 states=np.pad(batch.states, ((0, 0), (0, missing)))
             )
+            self._advance = None
         self.instances[slot], self._table[slot] = instance, simulator.params
         batch.weights[slot], batch.horizons[slot] = (
             simulator.weights,
@@ -182,7 +187,10 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
         observations = np.empty((count, self._observation_size), space.dtype)
         parts = np.zeros((count, self._n_parts))
         terminated, truncated = np.zeros(count, np.bool_), np.zeros(count, np.bool_)
-        _step_all(self._batch, actions, observations, parts, terminated, truncated)
+        arrays = actions, observations, parts, terminated, truncated
+        if self._advance is None:
+            self._advance = direct_call(_step_all, self._batch, arrays)
+        self._advance(arrays)
         return (
             observations.reshape(count, *(space.shape or ())),
             np.ascontiguousarray(parts[:, 0]) if self._scalar else parts,
@@ -200,12 +208,12 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
             raise InputError(f"actions need shape {self.action_space.shape}, not {given.shape}")
         if self._n_actions and given.dtype.kind in "iu":
             whole = np.ascontiguousarray(given, dtype=np.int64)
-            # Seen as unsigned, a negative action is a huge one, so one pass checks both ends.
-            if whole.view(np.uint64).max() < self._n_actions:
+            if _all_below(whole, self._n_actions):
                 return whole
         elif not self._n_actions and given.dtype.kind in "iuf" and np.isfinite(given).all():
             return np.ascontiguousarray(given, dtype=np.float64)
-        return np.array([self._simulator.checked_action(action) for action in given.tolist()])
+        checked = [self._simulator.checked_action(action) for action in given.tolist()]
+        return np.array(checked, dtype=np.int64 if self._n_actions else np.float64)
 
     def _info(self) -> dict[str, Any]:
         info: dict[str, Any] = {}
@@ -227,6 +235,9 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
         if self.render_mode is None:
             return None
         return tuple(each.render(self._state(slot)) for slot, each in enumerate(self.instances))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_advance": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)

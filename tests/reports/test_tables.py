@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+
+from morl.reports.statistics import Estimate
+from morl.reports.tables import Table, format_bound, format_number, print_table, to_csv, to_latex
+
+TABLE = Table(
+    ["Name", "Score"], [["a_b & [red]c", Estimate(-12345.6, -20000.0, 0.5)], ["=1", None]]
+)
+
+
+@pytest.mark.parametrize(
+    ("number", "text"),
+    [(0.123456, "0.1235"), (-0.0, "0"), (9999.7, "10,000"), (1234567, "1,234,567"), (np.nan, "–")],
+)
+def test_numbers(number, text):
+    assert format_number(number) == text
+
+
+def test_a_bound_is_rounded_up():
+    assert format_bound(0.0001) == "error ≤ 0.0001"
+    assert format_bound(0.1201) == "error ≤ 0.13"
+    assert format_bound(np.inf) == "error unproven"
+
+
+def test_latex():
+    rows = to_latex(TABLE).splitlines()
+    assert rows[0] == r"\begin{tabular}{lr}"
+    assert rows[4] == r"a\_b \& {[}red{]}c & $-12{,}346$ {\scriptsize $[-20{,}000, 0.5]$} \\"
+
+
+def test_a_narrow_terminal_loses_nothing(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "10")
+    print_table(TABLE)
+    shown = capsys.readouterr().out
+    assert "a_b & [red]c" in shown
+    assert "[-20,000, 0.5]" in shown
+
+
+def test_csv_keeps_text_as_text_and_numbers_whole():
+    assert to_csv(["a", "b", "c"], [["=1+1", -1 / 3, np.nan]]) == f"a,b,c\n'=1+1,{-1 / 3!r},\n"
