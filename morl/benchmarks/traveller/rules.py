@@ -7,7 +7,7 @@ from morl.core.kernel import kernel, rules_parameters
 from morl.core.random import glitch, uniform_noise
 
 X, Y, PICKUPS, FLAGS = range(4)
-"""The state: the position, the pick-ups that count toward the limit, then a flag per resource."""
+"""The state: the position, the places emptied if there is a limit, then a flag per resource."""
 TYPE, LOW, HIGH = 2, 3, 4
 """The columns of `resources` that follow X and Y."""
 
@@ -58,7 +58,7 @@ def arrive(params: Any, state: Array, x: float, y: float, rng: Stream, reward: F
     state[X], state[Y] = x, y
     reward[0] = -1.0
     if params.max_pickups == 0 or state[PICKUPS] < params.max_pickups:
-        resources, collected = params.resources, False
+        resources = params.resources
         for number in range(len(resources)):
             near = abs(resources[number, X] - x) + abs(resources[number, Y] - y) < 1.0
             if near and state[FLAGS + number] == 0:
@@ -66,10 +66,18 @@ def arrive(params: Any, state: Array, x: float, y: float, rng: Stream, reward: F
                 noise = (high - low) / 2 * uniform_noise(rng) if high > low else 0.0
                 reward[1 + int(resources[number, TYPE])] += (low + high) / 2 + noise
                 state[FLAGS + number] = 1 if params.pick_up else 0
-                collected = True
-        if collected and params.max_pickups:
-            state[PICKUPS] += 1
+                if params.max_pickups and _first_in_its_place(resources, number):
+                    state[PICKUPS] += 1
     return bool(x == params.width - 1 and y == params.height - 1)
+
+
+@kernel
+def _first_in_its_place(resources: Floats, number: int) -> bool:
+    x, y = resources[number, X], resources[number, Y]
+    first = 0
+    while resources[first, X] != x or resources[first, Y] != y:
+        first += 1
+    return first == number
 
 
 @kernel(inline=True)
