@@ -10,8 +10,9 @@ from typing import Any, TypeAlias
 from morl.core.registry import SOLVERS
 from morl.core.solver import Solver
 from morl.errors import InputError
+from morl.experiments.fingerprints import fingerprint
 from morl.experiments.function_solver import FunctionSolver, setting_parameters
-from morl.experiments.user_code import fingerprint, import_named
+from morl.experiments.user_code import import_named
 
 AnySolver: TypeAlias = Solver | FunctionSolver
 

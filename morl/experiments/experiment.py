@@ -11,6 +11,7 @@ from morl.core.family import Family
 from morl.core.instance import Instance
 from morl.core.seeds import derive_seed
 from morl.core.solutions import FrontKind
+from morl.experiments.user_code import UserCode
 
 
 def digest(*parts: Any) -> str:
@@ -72,8 +73,6 @@ class Experiment:
         TOML text that repeats the experiment from its results folder.
     inputs
         The files that `source` needs there, by their relative paths.
-    import_roots, code
-        Where local workers find the user's modules, and those files for remote workers.
     packed_instances
         By id, as workers receive them.
     episodes
@@ -89,8 +88,7 @@ class Experiment:
     seeds: tuple[int, ...]
     episodes: int
     inputs: dict[str, bytes]
-    import_roots: tuple[str, ...]
-    code: dict[str, bytes]
+    code: UserCode
     packed_instances: dict[str, bytes]
 
 

@@ -3,7 +3,6 @@
 import functools
 import pickle
 import platform
-import random
 import sys
 import traceback
 from dataclasses import dataclass
@@ -59,7 +58,6 @@ class RunJob:
             raise InputError(f"the worker has another version of {entry.name}: install the same")
         seed = run_seed(instance.id, entry, self.checkpoints[-1], self.seed)
         task = Task(instance, self.checkpoints, seed)
-        _seed_global_generators(task.seed)
         watch = Stopwatch(entry.time_limit, alarm)
         try:
             answer, checkpoints = run_solver(solver, task, self.episodes, watch)
@@ -120,14 +118,6 @@ def _unpack(packed: bytes, expected_id: str) -> Instance:
     if instance.id != expected_id:
         raise InputError(f"the worker has other rules for {instance.domain}: install the same morl")
     return instance
-
-
-def _seed_global_generators(seed: int) -> None:
-    """Many libraries draw from these, and a run must not depend on those before it."""
-    random.seed(seed)
-    np.random.seed(seed)  # noqa: NPY002
-    if torch := sys.modules.get("torch"):
-        torch.manual_seed(seed)
 
 
 def _versions() -> dict[str, str]:

@@ -23,7 +23,7 @@ from morl.experiments.roster import Lineup, Roster, Seconds, as_table
 from morl.experiments.solving import JUDGED_EPISODES
 from morl.experiments.sweeps import Choice, labels
 from morl.experiments.toml_text import experiment_text
-from morl.experiments.user_code import import_root, local_modules, pack, source_files
+from morl.experiments.user_code import UserCode, local_modules, pack
 
 __all__ = ["bundled_experiments", "load_experiment"]
 
@@ -87,7 +87,7 @@ def load_experiment(source: PathLike | Mapping[str, Any], *, solvers: Any = None
     instances = {each.id: each for benchmark in benchmarks for each in benchmark.instances}
     makers = [maker for each in instances.values() for maker in _makers(each)]
     modules = local_modules([*roster.sources, *makers])
-    code, inputs = source_files(modules), dict[str, bytes]()
+    code, inputs = UserCode.of(modules), dict[str, bytes]()
     portable = {**given, "name": name, "solvers": common.written}
     portable["benchmarks"] = [_portable(table, inputs) for table in tables]
     return Experiment(
@@ -99,8 +99,7 @@ def load_experiment(source: PathLike | Mapping[str, Any], *, solvers: Any = None
         benchmarks=benchmarks,
         seeds=tuple(dict.fromkeys(keys.seeds)),
         episodes=keys.episodes,
-        inputs={**(code if path else {}), **inputs},
-        import_roots=tuple({str(root): None for root in map(import_root, modules) if root}),
+        inputs={**(code.files if path else {}), **inputs},
         code=code,
         packed_instances={key: pack(each, modules) for key, each in instances.items()},
     )

@@ -1,16 +1,16 @@
 """Where jobs are performed: on this machine, or on a Dask cluster."""
 
+import contextlib
+import pickle
 import queue
-import tempfile
 import threading
 import uuid
-from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import Any, Protocol
 
 from morl.errors import InputError, import_extra
 from morl.experiments.jobs import Outcome
+from morl.experiments.user_code import UserCode
 from morl.experiments.worker import Job, Worker
 
 _DASK_BACKLOG = 4096
@@ -28,9 +28,9 @@ class Pool(Protocol):
 
 
 class LocalPool:
-    def __init__(self, size: int, import_roots: Sequence[str]) -> None:
+    def __init__(self, size: int, code: UserCode) -> None:
         self.capacity = size
-        self._workers = [Worker(import_roots) for _ in range(size)]
+        self._workers = [Worker(code) for _ in range(size)]
         self._idle: queue.LifoQueue[Worker] = queue.LifoQueue()
         for worker in self._workers:
             self._idle.put(worker)
@@ -58,7 +58,7 @@ class DaskPool:
     The user's modules travel with the jobs, and results come back to the runner.
     """
 
-    def __init__(self, scheduler: Any, size: int | None, code: dict[str, bytes]) -> None:
+    def __init__(self, scheduler: Any, size: int | None, code: UserCode) -> None:
         distributed = import_extra("distributed", "cluster")
         self.capacity = size or _DASK_BACKLOG
         self._borrowed = isinstance(scheduler, distributed.Client)
@@ -72,60 +72,35 @@ class DaskPool:
                 "give the address that `dask scheduler` prints, such as tcp://HOST:8786"
             ) from None
         self._session = uuid.uuid4().hex
-        self._code = self._client.submit(_as_is, _Code(code), key=f"morl-code-{self._session}")
+        self._code = self._client.submit(
+            bytes, pickle.dumps(code), key=f"morl-code-{self._session}"
+        )
 
     def submit(self, job: Job) -> Any:
         key = f"morl-{self._session}{job.key}"
         return self._client.submit(_perform_remotely, self._session, self._code, job, key=key)
 
     def close(self) -> None:
-        try:
+        with contextlib.suppress(OSError):
             if self._client.status == "running":
                 self._client.cancel(self._code)  # and with it every task that waits for it
                 self._client.run(_end_session, self._session, on_error="ignore")
-        finally:
-            if not self._borrowed:
-                self._client.close()
+        if not self._borrowed:
+            self._client.close()
 
 
-class _Code:
-    """Opaque to Dask, which would search a dictionary for tasks."""
-
-    def __init__(self, files: dict[str, bytes]) -> None:
-        self.files = files
+_workers: dict[tuple[str, int], Worker] = {}
+"""On a Dask worker: the `Worker` of each runner's session and each thread."""
 
 
-def _as_is(code: _Code) -> _Code:
-    return code
+def _perform_remotely(session: str, code: bytes, job: Job) -> Outcome:
+    key = session, threading.get_ident()
+    if key not in _workers:
+        _workers[key] = Worker(pickle.loads(code))
+    return _workers[key].perform(job)
 
 
-class _Session:
-    def __init__(self, code: _Code) -> None:
-        self.folder = tempfile.TemporaryDirectory(prefix="morl-")
-        for name, content in code.files.items():
-            file = Path(self.folder.name, name)
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_bytes(content)
-        self.workers: dict[int, Worker] = {}
-
-
-_sessions: dict[str, _Session] = {}
-_sessions_lock = threading.Lock()
-
-
-def _perform_remotely(session_id: str, code: _Code, job: Job) -> Outcome:
-    with _sessions_lock:
-        if session_id not in _sessions:
-            _sessions[session_id] = _Session(code)
-        session = _sessions[session_id]
-        worker = session.workers.setdefault(threading.get_ident(), Worker([session.folder.name]))
-    return worker.perform(job)
-
-
-def _end_session(session_id: str) -> None:
-    with _sessions_lock:
-        session = _sessions.pop(session_id, None)
-    if session:
-        for worker in session.workers.values():
-            worker.close()
-        session.folder.cleanup()
+def _end_session(session: str) -> None:
+    for key in list(_workers):
+        if key[0] == session:
+            _workers.pop(key).close()

@@ -101,7 +101,7 @@ def _pool(experiment: Experiment, size: int | None, scheduler: Any, n_jobs: int)
         return DaskPool(scheduler, size, experiment.code)
     import joblib  # its count heeds affinity and container quotas
 
-    return LocalPool(min(size or joblib.cpu_count(), n_jobs), experiment.import_roots)
+    return LocalPool(min(size or joblib.cpu_count(), n_jobs), experiment.code)
 
 
 def _perform(pending: list[Job], pool: Pool, store: ResultStore) -> Iterator[Job]:

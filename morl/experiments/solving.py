@@ -1,7 +1,11 @@
 """Runs one solver on one instance, and has the judge measure what it returns."""
 
 import bisect
+import contextlib
 import dataclasses
+import random
+import sys
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -43,7 +47,7 @@ def run_solver(
 ) -> tuple[SolutionSet, tuple[Checkpoint, ...]]:
     """The solver's final answer, and at each checkpoint the last given within those steps."""
     watch = watch or Stopwatch()
-    with watch.running():
+    with watch.running(), _seeded_global_generators(task.seed):
         solver.check(task.instance)
         log = _Log(task, "convex" if solver.seeks == "convex" else "pareto", episodes, watch)
         if isinstance(solver, FunctionSolver):
@@ -54,6 +58,20 @@ def run_solver(
     if log.answer is None:
         raise InputError("the solver ended without an answer: yield policies or value vectors")
     return log.answer, log.at_checkpoints()
+
+
+@contextlib.contextmanager
+def _seeded_global_generators(seed: int) -> Iterator[None]:
+    """Many libraries draw from these, and a run must not depend on those before it."""
+    with contextlib.ExitStack() as afterwards:
+        afterwards.callback(random.setstate, random.getstate())
+        afterwards.callback(np.random.set_state, np.random.get_state())  # noqa: NPY002
+        random.seed(seed)
+        np.random.seed(seed)  # noqa: NPY002
+        if torch := sys.modules.get("torch"):
+            afterwards.callback(torch.set_rng_state, torch.get_rng_state())
+            torch.manual_seed(seed)
+        yield
 
 
 class _Log:

@@ -6,17 +6,21 @@ pipe is the last words of the process, from the time limit or from a crash.
 
 import contextlib
 import faulthandler
+import importlib
 import os
 import pickle
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
-from collections.abc import Sequence
+from pathlib import Path
 from typing import TypeAlias
 
+from morl.core.files import write_atomically
 from morl.experiments.jobs import Outcome, ReferenceJob, RunJob, failed
+from morl.experiments.user_code import UserCode
 
 Job: TypeAlias = RunJob | ReferenceJob
 
@@ -27,18 +31,19 @@ _START = f"""import os, sys
 jobs, replies = os.dup(0), os.dup(1)
 os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 os.dup2(2, 1)
-sys.path[:] = sys.argv[2:]
-parent, sys.argv[1:] = int(sys.argv[1]), []
+sys.path[:] = sys.argv[3:]
+parent, modules, sys.argv[1:] = int(sys.argv[1]), sys.argv[2].split(","), []
 from {__name__} import serve
-serve(jobs, replies, parent)"""
+serve(jobs, replies, parent, modules)"""
 
 
 class Worker:
     """The runner's handle on one process, which starts with the first job."""
 
-    def __init__(self, import_roots: Sequence[str]) -> None:
-        self._path = [*import_roots, *(os.path.abspath(entry) for entry in sys.path)]
+    def __init__(self, code: UserCode) -> None:
+        self._code = code
         self._process: subprocess.Popen[bytes] | None = None
+        self._copy: tempfile.TemporaryDirectory[str] | None = None
         self._closed, self._lock = False, threading.Lock()
 
     def perform(self, job: Job) -> Outcome:
@@ -65,8 +70,10 @@ class Worker:
             if self._process is None or self._process.poll() is not None:
                 # One thread each, whatever the number of jobs: sums depend on the thread count.
                 threads = {f"{pool}_NUM_THREADS": "1" for pool in _THREAD_POOLS}
+                modules = ",".join(self._code.modules)
+                path = [*self._import_roots(), *map(os.path.abspath, sys.path)]
                 self._process = subprocess.Popen(
-                    [sys.executable, "-u", "-c", _START, str(os.getpid()), *self._path],
+                    [sys.executable, "-u", "-c", _START, str(os.getpid()), modules, *path],
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     env={**threads, "PYTHONHASHSEED": "0", **os.environ},
@@ -74,12 +81,24 @@ class Worker:
                 )
             return self._process
 
+    def _import_roots(self) -> list[str]:
+        """Runs use the code that their keys stand for, even if its files have changed since."""
+        if self._code.in_place():
+            return list(dict.fromkeys(self._code.roots.values()))
+        if self._copy is None:
+            self._copy = tempfile.TemporaryDirectory(prefix="morl-")
+            for name, content in self._code.files.items():
+                write_atomically(Path(self._copy.name, name), content)
+        return [self._copy.name]
+
     def close(self) -> None:
         """End the process at once. Any thread may call this."""
         with self._lock:
             self._closed = True
             if self._process and self._process.poll() is None:
                 _end(self._process)
+            if self._copy:
+                self._copy.cleanup()
 
 
 def _end(process: "subprocess.Popen[bytes]") -> None:
@@ -102,13 +121,17 @@ def _cause(job: Job, last_words: str, status: int) -> str:
     return f"its worker died of signal {-status}, {signal.strsignal(-status)}{hint}"
 
 
-def serve(jobs: int, replies: int, parent: int) -> None:
+def serve(jobs: int, replies: int, parent: int, modules: list[str]) -> None:
     """The worker's main loop."""
     faulthandler.enable(replies, all_threads=False)
     if hasattr(os, "register_at_fork"):
         # A solver's own child would hold the pipe open, and so hide this process's death.
         os.register_at_fork(after_in_child=lambda: os.dup2(2, replies))
         threading.Thread(target=_follow, args=(parent,), daemon=True).start()
+    for module in filter(None, modules):
+        # Now, before the user can edit them. A job that needs a broken one reports the error.
+        with contextlib.suppress(Exception):
+            importlib.import_module(module)
     with open(jobs, "rb") as incoming, open(replies, "wb") as outgoing:
         while incoming.peek(1):
             try:
