@@ -68,7 +68,7 @@ def test_show_draws_and_animates(cli, prizes, tmp_path):
     with Image.open(tmp_path / "still.png") as still:
         assert still.width > still.height
     assert cli("show", prizes, "--out", tmp_path / "play.gif").status == 0
-    steps = -morl.reference_front(PRIZES).values[0, 0]
+    steps = -morl.reference_front(morl.instance_from_dict(PRIZES)).values[0, 0]
     with Image.open(tmp_path / "play.gif") as play:
         assert play.n_frames == steps + 1
 

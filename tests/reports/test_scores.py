@@ -45,7 +45,7 @@ def score(instances, runs):
 
 def test_the_hull_has_no_mul_and_still_misses_a_pareto_point():
     row = score([instance(pareto=FRONT, convex=HULL)], [run(HULL)]).rows.iloc[0]
-    assert (row.eum, row.mul, row.additive_epsilon, row.convex_epsilon) == (7.5, 0, 4, 0)
+    assert (row.eum, row["mul"], row.additive_epsilon, row.convex_epsilon) == (7.5, 0, 4, 0)
     assert (row.normalised_eum, row.normalised_additive_epsilon) == (1, 0.4)
     assert (row.reference_kind, row.reference_error, row.front_found) == ("exact", 0, 2 / 3)
     assert row.hypervolume == 11 + 11 - 1  # from (-1, -1)
