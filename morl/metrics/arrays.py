@@ -107,7 +107,7 @@ def _as_floats(values: Any, name: str) -> Floats:
             "morl.read_fronts(path) reads a file, and maps each set's name to its array"
         )
     if isinstance(values, np.ma.MaskedArray):
-        values = values.astype(float).filled(np.nan)
+        values = np.ma.filled(values.astype(float), np.nan)
     elif isinstance(values, Iterable) and not hasattr(values, "__array__"):
         values = list(values)
     try:

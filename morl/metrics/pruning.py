@@ -90,7 +90,7 @@ def lorenz_set(points: Points) -> Floats:
     """
     front = pareto_front(points)
     lorenz = np.sort(front, axis=1).cumsum(axis=1)
-    return front[moocore.is_nondominated(0.0 - lorenz, keep_weakly=True)]
+    return front[np.flatnonzero(moocore.is_nondominated(0.0 - lorenz, keep_weakly=True))]
 
 
 def convex_coverage_set(points: Points, *, keep_ties: bool = False) -> Floats:
