@@ -15,7 +15,7 @@ from morl.core.family import Family
 from morl.core.instance import Instance
 from morl.core.kernel import kernel, rules_kernel
 from morl.core.seeds import new_stream, whole_number
-from morl.core.world import NO_HORIZON, transition
+from morl.core.world import NO_HORIZON, fold_parts
 from morl.envs.params_table import ParamsTable, direct_call, params_at
 from morl.envs.sequence import InstanceSequence, check_same_spaces, family_reward_space
 from morl.envs.single import ResetNeededError, checked_render_mode
@@ -55,7 +55,9 @@ def _step_all(example: Any, rows: Any, arrays: tuple[Array, Array, Floats, Flags
             rules.reset(params, state, rng)
             batch.clocks[slot], batch.ended[slot] = 0, False
         else:
-            ended = transition(params, batch.weights[slot], state, actions[slot], rng, parts[slot])
+            # `parts` arrives zeroed, which saves a call to memset in each step.
+            ended = rules.step(params, state, actions[slot], rng, parts[slot])
+            fold_parts(params, batch.weights[slot], parts[slot])
             batch.clocks[slot] += 1
             terminated[slot] = ended
             truncated[slot] = not ended and batch.clocks[slot] >= batch.horizons[slot]

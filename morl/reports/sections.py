@@ -27,7 +27,8 @@ def lead(scored: Scored) -> str:
         "instance": len(results.instances),
     }
     runs, solvers, instances = (_counted(count, noun) for noun, count in counts.items())
-    return f"{results.description} {runs} of {solvers} on {instances}.".strip()
+    about = results.description.strip().removesuffix(".")
+    return f"{about}{'. ' if about else ''}{runs} of {solvers} on {instances}."
 
 
 def warnings(scored: Scored) -> list[str]:

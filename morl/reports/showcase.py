@@ -51,7 +51,8 @@ def showcase(scored: Scored, group: Group, store: ResultStore) -> Gallery | None
         f"The instance {name}, whose front is the least convex, after each solver's first seed. "
         f"Outlines are the Pareto reference ({against.pareto.kind}), dots are the solver's "
         "points, and crosses are the points that it missed. No linear utility prefers a point "
-        "under the convex hull, so missing those costs no MUL.",
+        "under the convex hull, so missing those costs no MUL."
+        + (f" A dot under a cross is worse in {objectives[0]}." if len(objectives) == 3 else ""),
     )
 
 

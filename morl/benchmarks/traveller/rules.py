@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from morl.core.arrays import Array, Floats, Stream
 from morl.core.kernel import kernel, rules_parameters
 from morl.core.random import glitch, uniform_noise
@@ -11,8 +13,9 @@ X, Y, PICKUPS, FLAGS = range(4)
 TYPE, LOW, HIGH = 2, 3, 4
 """The columns of `resources` that follow X and Y."""
 
-_EAST = (0, 1, 0, -1, 1, 1, -1, -1)
-_NORTH = (1, 0, -1, 0, 1, -1, -1, 1)
+# Arrays, since Numba indexes a tuple by a branch, which a random action mispredicts.
+_EAST = np.array([0, 1, 0, -1, 1, 1, -1, -1])
+_NORTH = np.array([1, 0, -1, 0, 1, -1, -1, 1])
 
 
 @rules_parameters
