@@ -1,0 +1,145 @@
+"""`morl score`."""
+
+import contextlib
+import sys
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from morl.errors import InputError
+from morl.reports.text import printable
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(score)
+
+
+def _reading(text: str, *names: str, **more: Any) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel="Reading (inferred by default)", **more)
+
+
+def _output(text: str, *names: str) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel="Output")
+
+
+def score(
+    files: Annotated[list[Path], typer.Argument(help="Files or folders of fronts.")],
+    reference: Annotated[
+        Path | None,
+        typer.Option(help="A front file or an instance file. By default, the union of the sets."),
+    ] = None,
+    minimise: Annotated[
+        str | None,
+        typer.Option(
+            "--minimise", "--minimize", help="all, none, or objectives by name or number, as 0,2."
+        ),
+    ] = None,
+    ref_point: Annotated[
+        str | None,
+        typer.Option(help="The hypervolume's, in the files' own units and signs, as 0,-100."),
+    ] = None,
+    normalise: Annotated[
+        bool,
+        typer.Option(
+            "--normalise", "--normalize", help="Scale objectives by the reference's range."
+        ),
+    ] = False,
+    where: Annotated[
+        list[str] | None, typer.Option(help="Keep the sets with a label, as env=minecart.")
+    ] = None,
+    objectives: Annotated[
+        str | None, _reading("The objectives' columns, by name or counted from 0.")
+    ] = None,
+    labels: Annotated[str | None, _reading("The columns that name the sets.")] = None,
+    header: Annotated[bool | None, _reading("Whether there is a row of names.")] = None,
+    delimiter: Annotated[str | None, _reading("A character, tab or space.")] = None,
+    decimal: Annotated[Literal[".", ","] | None, _reading("The decimal mark.")] = None,
+    blank_lines: Annotated[
+        Literal["split", "ignore"] | None, _reading("Whether blank lines part sets.")
+    ] = None,
+    as_json: Annotated[bool, _output("Print a list with an object per set.", "--json")] = False,
+    as_csv: Annotated[bool, _output("Print CSV with a row per set.", "--csv")] = False,
+    as_latex: Annotated[bool, _output("Print a booktabs table.", "--latex")] = False,
+    by: Annotated[
+        Literal["set", "group"] | None, _output("A row per set, or per group with intervals.")
+    ] = None,
+    plot: Annotated[Path | None, _output("Save a figure as .pdf, .png or .svg.")] = None,
+    out: Annotated[Path | None, _output("Write every format into this folder.")] = None,
+) -> None:
+    """Score fronts from files, whatever program wrote them."""
+    from morl.reports.fronts import read_fronts
+    from morl.reports.scoring import output
+    from morl.reports.scoring.measures import score_fronts
+    from morl.reports.scoring.references import find_reference
+
+    if as_json + as_csv + as_latex > 1:
+        raise InputError("choose one of --json, --csv and --latex; --out FOLDER writes them all")
+    if plot:
+        output.check_figure_path(plot)
+    corner = None if ref_point is None else _numbers(ref_point)
+    with _warnings_as_notes():
+        fronts = read_fronts(
+            files,
+            minimise=minimise,
+            objectives=objectives,
+            labels=labels,
+            where=_conditions(where or []),
+            header=header,
+            delimiter=delimiter,
+            decimal=decimal,
+            blank_lines=blank_lines,
+        )
+        fronts, against = find_reference(
+            fronts,
+            reference,
+            objectives=objectives,
+            decimal=decimal,
+            directions_given=minimise is not None,
+        )
+        scores = score_fronts(fronts, against, ref_point=corner, normalise=normalise)
+        if plot:
+            output.save_figure(scores, plot)
+        if out:
+            output.write_all(scores, out)
+    if not (as_json or as_csv or as_latex):
+        output.show(scores, by)
+        return
+    write = output.as_json if as_json else output.as_csv if as_csv else output.as_latex
+    print(
+        write(scores, by or ("group" if as_latex and output.is_grouped(scores) else "set")), end=""
+    )
+    for flag in output.flags(scores):
+        _note(flag)
+
+
+def _numbers(text: str) -> list[float]:
+    try:
+        return [float(item) for item in text.replace("−", "-").strip("()[] ").split(",")]
+    except ValueError:
+        raise InputError(f"--ref-point takes numbers such as 0,-1.5, not {text!r}") from None
+
+
+def _conditions(conditions: list[str]) -> dict[str, str]:
+    pairs = [condition.partition("=") for condition in conditions]
+    found = {name.strip(): value for name, sign, value in pairs if sign}
+    if len(found) < len(pairs):
+        raise InputError(f"--where takes LABEL=VALUE, once for each label, not {conditions}")
+    return found
+
+
+@contextlib.contextmanager
+def _warnings_as_notes() -> Iterator[None]:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        try:
+            yield
+        finally:
+            for message in dict.fromkeys(str(warning.message) for warning in caught):
+                _note(message)
+
+
+def _note(message: str) -> None:
+    print(f"morl: note: {printable(message)}", file=sys.stderr)

@@ -1,0 +1,1 @@
+"""`morl score`: choosing a reference for anyone's fronts, scoring them, and writing the results."""
