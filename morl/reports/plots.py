@@ -115,7 +115,8 @@ def parallel_coordinates(
         for value, height, side in ((worst[j], -0.015, "top"), (best[j], 1.015, "bottom")):
             ax.text(j, height, f"{value * signs[j] + 0:.4g}", ha="center", va=side, fontsize=7)
     crowded = len(names) * max(map(len, names)) > 45
-    ax.set_xticks(places, names, fontsize=8, **({"rotation": 35, "ha": "right"} if crowded else {}))
+    slant: dict[str, Any] = {"rotation": 35, "ha": "right"} if crowded else {}
+    ax.set_xticks(places, names, fontsize=8, **slant)
     ax.set(xlim=(-0.3, len(names) - 0.7), ylim=(-0.08, 1.08), yticks=[])
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)

@@ -155,3 +155,8 @@ def test_options_settle_what_is_ambiguous(read):
     fronts = read("lr,a,b\n0.1,1,2\n0.2,3,4\n", labels="lr")
     assert (list(fronts), lists(fronts)) == (["0.1", "0.2"], [[[1, 2]], [[3, 4]]])
     assert lists(read("steps,a,b\n9,1,2\n", objectives=["b", 0])) == [[[2, 9]]]
+
+
+def test_names_that_differ_only_in_case_are_pointed_out(read):
+    with pytest.warns(FrontFileWarning, match="'ours' and 'Ours'"):
+        assert len(read("algorithm,x,y\nours,1,2\nOurs,2,1\n")) == 2

@@ -1,6 +1,7 @@
 """Named sets of points, and how the sets of several files are lined up, named and grouped."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -98,6 +99,7 @@ def collect(sets: list[tuple[str, Part]], minimise: Columns | None, notes: list[
         if part.minimise:
             stated[tuple(part.minimise[j] for j in order)] = file
     names, groups = _names_and_groups(sets)
+    notes += _near_duplicates(groups)
     return Fronts(
         dict(zip(names, arrays, strict=True)),
         objectives,
@@ -190,3 +192,11 @@ def _names_and_groups(sets: list[tuple[str, Part]]) -> tuple[list[str], list[str
         if len(set(names)) == len(names):
             return list(names), list(groups)
     return [f"{name} ({number})" for number, name in enumerate(names, 1)], list(groups)
+
+
+def _near_duplicates(groups: list[str]) -> Iterator[str]:
+    first: dict[str, str] = {}
+    for group in dict.fromkeys(groups):
+        plain = unicodedata.normalize("NFKC", group).casefold().rstrip(".\0")
+        if first.setdefault(plain, group) != group:
+            yield f"{first[plain]!r} and {group!r} are spelt differently, so they are kept apart"

@@ -47,7 +47,7 @@ def assign_roles(
     if objectives is None:
         objectives, unused = _without_extras(holding("numbers"), names), holding("nothing")
         leave_out(sorted({*holding("numbers")} - {*objectives}), "by name", "objectives")
-        leave_out([j for j in unused if names[j]], "empty", "objectives")
+        leave_out([j for j in unused if names[j] or not any(names)], "empty", "objectives")
         _check_objectives(objectives, names, columns, source, options)
     if not objectives:
         raise NoFrontError(

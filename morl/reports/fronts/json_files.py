@@ -161,9 +161,9 @@ def _read_object(fields: dict[str, Any], source: str, options: Options) -> list[
         parts = read_members(
             keys, lambda key, where: _read(fields[key], where, options), "key", source, options
         )
-    names: Any = fields.get("objectives")
+    stated: Any = fields.get("objectives")
     for key, value in reversed(tags.items()):
         parts = [labelled(part, key, value) for part in parts]
-    if _is_flat(names) and all(part.points.shape[1] == len(names) for part in parts):
-        parts = [dataclasses.replace(part, objectives=tuple(map(str, names))) for part in parts]
+    if _is_flat(stated) and all(part.points.shape[1] == len(stated) for part in parts):
+        parts = [dataclasses.replace(part, objectives=tuple(map(str, stated))) for part in parts]
     return parts

@@ -62,7 +62,7 @@ def records(scores: Scores, by: By) -> list[dict[str, Any]]:
     }
     plain = []
     for row in scores.rows if by == "set" else group_rows(scores):
-        record = {}
+        record: dict[str, Any] = {}
         for key, value in {**row, **context}.items():
             if by == "group" and key in HEADINGS:
                 ends = zip((key, f"{key}_low", f"{key}_high"), value or [None] * 3, strict=True)
