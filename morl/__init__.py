@@ -38,6 +38,7 @@ _LAZY = {
     "run": "morl.reports.api:run",
     "save_instances": "morl.core.instance_files:save_instances",
     "statistics": "morl.reports.statistics:",
+    "tabulate": "morl.reference:tabulate",
     "solve": "morl.experiments.solving:solve",
 }
 

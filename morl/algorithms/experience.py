@@ -165,6 +165,7 @@ def estimated_model(seen: Experience, task: Task) -> TabularModel:
         start_probabilities=seen.starts[starts] / seen.starts[starts].sum(),
         states=seen.observations.rows[:n_states],
         observations=seen.observations.rows[:n_states],
+        watched=np.arange(seen.observations.rows.shape[1]),
         legal=legal,
         gamma=instance.gamma,
         horizon=instance.horizon,

@@ -6,4 +6,5 @@ SOLVERS.add("random-archive", "morl.algorithms.random_archive:RandomArchive")
 
 POLICIES.add("plan", "morl.core.finite_policies:Plan")
 POLICIES.add("table", "morl.core.finite_policies:TablePolicy")
-POLICIES.add("controller", "morl.core.finite_policies:Controller")
+POLICIES.add("controller", "morl.core.controller:Controller")
+POLICIES.add("network", "morl.core.network_policy:NetworkPolicy")

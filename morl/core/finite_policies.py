@@ -1,4 +1,4 @@
-"""Deterministic policies with finite memory, which the judge can evaluate exactly."""
+"""The two simplest deterministic policies: a sequence of actions, and a table."""
 
 import itertools
 from dataclasses import dataclass
@@ -8,12 +8,13 @@ from typing import Any, ClassVar
 import numpy as np
 
 from morl.core.arrays import Array, Ints
+from morl.core.controller import Controller
+from morl.core.kernel import rules_kernel
 from morl.core.policy import Act, Policy
+from morl.core.world import CHUNK, CLOCK, World, advance, counting
 from morl.errors import InputError
 
-
-def _numbering(rows: Array) -> dict[tuple[Any, ...], int]:
-    return {tuple(row): number for number, row in enumerate(rows.tolist())}
+_NOTHING_SEEN = np.zeros((1, 0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,10 +41,53 @@ class Plan(Policy):
                 f"a plan of {len(self.actions)} actions cannot loop from {self.loop_start}"
             )
 
+    @property
+    def _discrete(self) -> bool:
+        return self.actions.ndim == 1 and self.actions.dtype.kind in "iu"
+
     def start(self, seed: int | None = None) -> Act:
         actions = self.actions.tolist() if self.actions.ndim == 1 else list(self.actions.copy())
         sequence = itertools.chain(actions, itertools.cycle(actions[self.loop_start :]))
         return lambda observation: next(sequence)
+
+    def as_controller(self) -> Controller | None:
+        if not self._discrete:
+            return None
+        n = len(self.actions)
+        return Controller(
+            watched=np.zeros(0, dtype=np.int64),
+            sights=_NOTHING_SEEN,
+            actions=np.append(self.actions, 0),
+            edge_offsets=np.arange(n + 2),
+            edge_sights=np.zeros(n + 1, dtype=np.int32),
+            edge_targets=np.r_[1:n, self.loop_start % n, 0],
+            entry=n,
+        )
+
+    def play_compiled(self, world: World, seed: int) -> bool:
+        actions = self.actions
+        if self._discrete and actions.min() >= 0 and actions.max() < world.n_actions:
+            actions = np.ascontiguousarray(actions, dtype=np.int64)
+        elif actions.shape[1:] == (world.action_size,) and np.isfinite(actions).all():
+            actions = np.ascontiguousarray(actions, dtype=float)
+        else:  # the judge's own loop names the action that does not fit
+            return False
+        while follow_plan(world, actions, self.loop_start % len(actions)):
+            pass
+        return True
+
+
+@rules_kernel
+def follow_plan(world: World, actions: Array, loop_start: int) -> bool:
+    """Play a chunk that is short enough for Ctrl-C; true if there may be more to play."""
+    for _ in range(CHUNK):
+        if not counting(world):
+            return False
+        step = world.counters[CLOCK]
+        if step >= len(actions):
+            step = loop_start + (step - loop_start) % (len(actions) - loop_start)
+        advance(world, actions[step])
+    return True
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,66 +107,27 @@ class TablePolicy(Policy):
     actions: Ints
     fallback: int = 0
 
-    @cached_property
-    def _numbers(self) -> dict[tuple[Any, ...], int]:
-        return _numbering(self.observations)
-
-    def start(self, seed: int | None = None) -> Act:
-        def act(observation: Any) -> int:
-            number = self._numbers.get(tuple(np.ravel(observation).tolist()))
-            return self.fallback if number is None else int(self.actions[number])
-
-        return act
-
-
-@dataclass(frozen=True, eq=False)
-class Controller(Policy):
-    """A graph whose nodes are memory: each observation follows an edge, and the node reached acts.
-
-    An episode begins at node `entry`, whose own action is not used. Where a node has no edge for
-    what is seen, the controller stays there and takes `fallback`. Several controllers can share
-    their arrays and differ in `entry` alone.
-
-    Attributes
-    ----------
-    watched : (w,)
-        The entries of the flat observation that are read.
-    sights : (k, w)
-        The distinct values of those entries that edges name.
-    actions : (n,)
-        Each node's action.
-    edge_offsets : (n + 1,)
-        Node `i` has the edges from `edge_offsets[i]` up to `edge_offsets[i + 1]`.
-    edge_sights, edge_targets : (e,)
-        Each edge's row of `sights`, and the node that it leads to.
-    """
-
-    kind: ClassVar[str] = "controller"
-    deterministic: ClassVar[bool] = True
-
-    watched: Ints
-    sights: Array
-    actions: Ints
-    edge_offsets: Ints
-    edge_sights: Ints
-    edge_targets: Ints
-    entry: int = 0
-    fallback: int = 0
+    def __post_init__(self) -> None:
+        if np.ndim(self.observations) != 2 or np.shape(self.actions) != (len(self.observations),):
+            raise InputError(
+                "a table needs observations of shape (n, size) and actions of shape (n,), not "
+                f"{np.shape(self.observations)} and {np.shape(self.actions)}"
+            )
 
     @cached_property
-    def _numbers(self) -> dict[tuple[Any, ...], int]:
-        return _numbering(self.sights)
+    def _controller(self) -> Controller:
+        n, size = np.shape(self.observations)
+        actions: Any = np.append(self.actions, 0)
+        rows = np.arange(n, dtype=np.int32)
+        return Controller(
+            np.arange(size), self.observations, actions, recovery=rows, fallback=self.fallback
+        )
+
+    def as_controller(self) -> Controller:
+        return self._controller
 
     def start(self, seed: int | None = None) -> Act:
-        node = self.entry
+        return self._controller.start()
 
-        def act(observation: Any) -> int:
-            nonlocal node
-            sight = self._numbers.get(tuple(np.ravel(observation)[self.watched].tolist()))
-            for edge in range(self.edge_offsets[node], self.edge_offsets[node + 1]):
-                if self.edge_sights[edge] == sight:
-                    node = self.edge_targets[edge]
-                    return int(self.actions[node])
-            return self.fallback
-
-        return act
+    def play_compiled(self, world: World, seed: int) -> bool:
+        return self._controller.play_compiled(world, seed)

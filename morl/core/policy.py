@@ -12,6 +12,7 @@ from morl.core.registry import POLICIES
 from morl.errors import InputError
 
 if TYPE_CHECKING:
+    from morl.core.controller import Controller
     from morl.core.world import World
 
 Act: TypeAlias = Callable[[Any], Any]
@@ -27,6 +28,8 @@ class Policy(ABC):
     kind: ClassVar[str] = ""
     deterministic: ClassVar[bool] = False
     """True promises that the actions follow from the observations, whatever the seed."""
+    memoryless: ClassVar[bool] = False
+    """True promises that each action follows from the latest observation alone."""
 
     @abstractmethod
     def start(self, seed: int | None = None) -> Act:
@@ -38,6 +41,10 @@ class Policy(ABC):
         A policy with a compiled loop overrides this and returns true; the judge then prefers it.
         """
         return False
+
+    def as_controller(self) -> "Controller | None":
+        """The same behaviour as a finite graph, which the judge can evaluate exactly."""
+        return None
 
     def to_arrays(self) -> dict[str, Array]:
         if not self.kind or not dataclasses.is_dataclass(self):
@@ -62,3 +69,21 @@ class FunctionPolicy(Policy):
 
     def start(self, seed: int | None = None) -> Act:
         return self.function
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class _StartablePolicy(Policy):
+    inner: Any
+
+    def start(self, seed: int | None = None) -> Act:
+        act: Act = self.inner.start(seed=seed)
+        return act
+
+
+def as_policy(given: Any) -> Policy | None:
+    """Take a `Policy`, any object with its `start`, or a function; None for anything else."""
+    if isinstance(given, Policy):
+        return given
+    if callable(getattr(given, "start", None)):
+        return _StartablePolicy(given)
+    return FunctionPolicy(given) if callable(given) else None

@@ -24,6 +24,19 @@ def new_row_index(capacity: int, width: int, dtype: DTypeLike) -> RowIndex:
     return RowIndex(np.zeros((capacity, width), dtype), slots, np.zeros(1, dtype=np.int64))
 
 
+def index_of(rows: Array) -> RowIndex:
+    index = new_row_index(len(rows), rows.shape[1], rows.dtype)
+    _add_rows(index, rows)
+    return index
+
+
+def find_rows(index: RowIndex, rows: Array) -> Ints:
+    """Each row's number, or ABSENT."""
+    numbers = np.zeros(len(rows), dtype=np.int64)
+    _find_rows(index, rows, numbers)
+    return numbers
+
+
 def grown(index: RowIndex, capacity: int) -> RowIndex:
     """A copy with more room, in which every row keeps its number."""
     larger = new_row_index(capacity, index.rows.shape[1], index.rows.dtype)
@@ -76,3 +89,9 @@ def add_row(index: RowIndex, row: Array) -> int:
 def _add_rows(index: RowIndex, rows: Array) -> None:
     for number in range(len(rows)):
         add_row(index, rows[number])
+
+
+@kernel
+def _find_rows(index: RowIndex, rows: Array, numbers: Ints) -> None:
+    for row in range(len(rows)):
+        numbers[row] = find_row(index, rows[row])

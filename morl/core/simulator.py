@@ -32,7 +32,9 @@ class Simulator:
     deterministic
         Nothing is random but zero-mean noise on rewards, so that one replay gives exact values.
     noisy_observations
-        `observe` draws from its stream.
+        `observe` draws from its stream, though not for the first `reliable_entries` entries.
+    noisy_rewards
+        The same outcome can pay different rewards.
     masked
         The rules have `legal`, and environments report `info["action_mask"]`.
     copyable
@@ -55,6 +57,8 @@ class Simulator:
     finite: bool = False
     deterministic: bool = False
     noisy_observations: bool = False
+    reliable_entries: int = 0
+    noisy_rewards: bool = False
     masked: bool = False
     copyable: bool = True
     state_count: int | None = None

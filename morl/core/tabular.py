@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from morl.core import rules
 from morl.core.arrays import Array, Flags, Floats, Ints, Stream
 from morl.core.instance import Instance
 from morl.core.kernel import rules_kernel
-from morl.core.row_index import ABSENT, RowIndex, add_row, grown, new_row_index
+from morl.core.row_index import ABSENT, RowIndex, add_row, find_rows, grown, index_of, new_row_index
 from morl.core.seeds import quiet_stream
 from morl.core.world import fold_parts
 from morl.errors import TooLargeError, UnsupportedError
@@ -20,6 +20,17 @@ END = -1
 
 MAX_STATES = 2_000_000
 MAX_BYTES = 2**30
+
+
+class Moves(NamedTuple):
+    """A model as kernels take it, with one more state, the root, that leads to the starts."""
+
+    offsets: Ints
+    successors: Ints
+    probabilities: Floats
+    rewards: Floats
+    legal: Flags
+    gamma: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +50,8 @@ class TabularModel:
         The simulator's form of each state.
     observations : (S, observation_size)
         What an agent sees in each state, without noise.
+    watched
+        The entries of an observation that noise never touches.
     legal : (S, A)
         The action mask. A masked action still has the effect that the rules give it.
     """
@@ -51,6 +64,7 @@ class TabularModel:
     start_probabilities: Floats
     states: Array
     observations: Array
+    watched: Ints
     legal: Flags
     gamma: float
     horizon: int | None
@@ -73,9 +87,23 @@ class TabularModel:
         return len(self.start_states) == 1 and len(self.successors) == len(self.offsets) - 1
 
     @cached_property
-    def fully_observable(self) -> bool:
-        """Whether no two states look alike."""
-        return len(np.unique(self.observations, axis=0)) == self.n_states
+    def sights(self) -> tuple[Array, Ints]:
+        """The distinct watched parts of observations, and each state's row among them."""
+        seen = np.ascontiguousarray(self.observations[:, self.watched])
+        index = index_of(seen)
+        return index.rows[: index.size[0]], find_rows(index, seen)
+
+    @cached_property
+    def moves(self) -> Moves:
+        n_actions, n_links = self.n_actions, len(self.successors) + len(self.start_states)
+        return Moves(
+            offsets=np.r_[self.offsets, [n_links] * n_actions].astype(np.int64),
+            successors=np.r_[self.successors, self.start_states].astype(np.int32),
+            probabilities=np.r_[self.probabilities, self.start_probabilities],
+            rewards=np.concatenate([self.rewards, np.zeros_like(self.rewards[:1])]),
+            legal=np.vstack([self.legal, np.arange(n_actions) == 0]),
+            gamma=float(self.gamma),
+        )
 
 
 def tabular_model(instance: Instance, max_states: int = MAX_STATES) -> TabularModel:
@@ -126,6 +154,9 @@ def tabular_model(instance: Instance, max_states: int = MAX_STATES) -> TabularMo
         start_probabilities=start[start > 0],
         states=states,
         observations=observations,
+        watched=np.arange(
+            simulator.reliable_entries if simulator.noisy_observations else observations.shape[1]
+        ),
         legal=legal,
         gamma=instance.gamma,
         horizon=instance.horizon,

@@ -14,6 +14,9 @@ from morl.core.kernel import rules_kernel
 from morl.core.simulator import Simulator
 
 NO_HORIZON = 2**62
+NEGLIGIBLE_DISCOUNT = 1e-15
+CHUNK = 10_000
+"""The most steps of one episode that a kernel plays before Ctrl-C gets its turn."""
 
 RUNNING, TERMINATED, TRUNCATED, NOT_BEGUN = range(4)
 """Values of `counters[STATUS]`."""
@@ -39,6 +42,8 @@ class World(NamedTuple):
     counters: Ints
     totals: Floats
     discount: Floats  # one entry: the weight of the next reward
+    n_actions: int  # 0 where actions are arrays
+    action_size: int  # the length of those arrays, or 0
 
 
 def new_world(simulator: Simulator, horizon: int | None, gamma: float, rng: Stream) -> World:
@@ -56,6 +61,8 @@ def new_world(simulator: Simulator, horizon: int | None, gamma: float, rng: Stre
         counters=np.array([0, NO_HORIZON, 0, 0, NOT_BEGUN], dtype=np.int64),
         totals=np.zeros((4, d)),
         discount=np.ones(1),
+        n_actions=simulator.n_actions if simulator.discrete_actions else 0,
+        action_size=sum(simulator.action_space.shape or ()),
     )
 
 
@@ -91,6 +98,12 @@ def has_steps(world: World) -> bool:
 def running(world: World) -> bool:
     """Whether an episode is under way."""
     return bool(world.counters[STATUS] == RUNNING)
+
+
+@rules_kernel(inline=True)
+def counting(world: World) -> bool:
+    """Whether an episode is under way, has steps left, and can still change its return."""
+    return running(world) and has_steps(world) and world.discount[0] > NEGLIGIBLE_DISCOUNT
 
 
 @rules_kernel

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from morl.core.instance import Instance
-from morl.core.policy import Act, FunctionPolicy, Policy
+from morl.core.policy import Policy, as_policy
 from morl.core.settings import SettingsError
 from morl.core.solver import Progress, Task
 from morl.errors import InputError, unknown_name
@@ -109,23 +109,6 @@ class FunctionSolver:
         return result if isinstance(result, Iterator) else iter([] if result is None else [result])
 
 
-@dataclass(frozen=True, eq=False)
-class _StartablePolicy(Policy):
-    inner: Any
-
-    def start(self, seed: int | None = None) -> Act:
-        act: Act = self.inner.start(seed=seed)
-        return act
-
-
-def _as_policy(item: Any) -> Policy | None:
-    if isinstance(item, Policy):
-        return item
-    if callable(getattr(item, "start", None)):
-        return _StartablePolicy(item)
-    return FunctionPolicy(item) if callable(item) else None
-
-
 class _Answer:
     """A collection replaces the answer. One policy or vector joins it, unless d = 1."""
 
@@ -138,7 +121,7 @@ class _Answer:
 
     def update(self, item: Any) -> None:
         self.given = True
-        if (policy := _as_policy(item)) is not None:
+        if (policy := as_policy(item)) is not None:
             self._join(self._policies, policy)
             return
         if item is None or isinstance(item, Progress):
@@ -146,7 +129,7 @@ class _Answer:
             return
         is_collection = isinstance(item, Iterable) and getattr(item, "ndim", 1) > 0
         members = list(item) if is_collection and not isinstance(item, str | dict) else [item]
-        policies = [each for each in map(_as_policy, members) if each is not None]
+        policies = [each for each in map(as_policy, members) if each is not None]
         if policies and len(policies) == len(members):
             self._replace(Progress(policies))
             return

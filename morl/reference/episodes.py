@@ -8,9 +8,8 @@ from morl.core.arrays import Array, Stream
 from morl.core.instance import Instance
 from morl.core.policy import Policy
 from morl.core.seeds import new_stream
-from morl.core.world import World, act, begin, new_world, running
+from morl.core.world import NEGLIGIBLE_DISCOUNT, RUNNING, STATUS, World, act, begin, new_world
 
-NEGLIGIBLE_DISCOUNT = 1e-15
 
 
 def begun_world(instance: Instance, rng: Stream) -> World:
@@ -23,7 +22,7 @@ def play(instance: Instance, policy: Policy, world: World, seed: int) -> Iterato
     """Yield the world at the start and after each step, until nothing more can count."""
     simulator, choose = instance.simulator, policy.start(seed=seed)
     yield world
-    while running(world) and world.discount[0] > NEGLIGIBLE_DISCOUNT:
+    while world.counters[STATUS] == RUNNING and world.discount[0] > NEGLIGIBLE_DISCOUNT:
         action = choose(simulator.public_observation(world.observation))
         act(world, simulator.checked_action(action))
         yield world

@@ -1,14 +1,22 @@
 """Chooses the method for an instance's reference front."""
 
+import contextlib
+import dataclasses
 import math
+import warnings
 from numbers import Real
 from typing import get_args
 
 from morl.core.instance import Instance
 from morl.core.solutions import FrontKind, SolutionSet
-from morl.core.tabular import tabular_model
-from morl.errors import InputError, UnsupportedError, unknown_name
+from morl.core.instance_files import as_instance
+from morl.core.tabular import TabularModel, tabular_model
+from morl.errors import InputError, TooLargeError, UnsupportedError, unknown_name
+from morl.reference.approximation import approximate_front
 from morl.reference.paths import search_paths
+from morl.reference.support import linear_support
+
+CONVEX_TOLERANCE = 1e-4
 
 
 def reference_front(
@@ -22,7 +30,9 @@ def reference_front(
         `"pareto"` for the front over deterministic policies with memory, or `"convex"` for the
         smallest set that holds a best point for every linear utility.
     tolerance
-        The error to aim for where the front cannot be exact.
+        The error to aim for where the front cannot be exact: by default 1e-4 for the convex set,
+        and 1% of the Pareto front's widest range. If the work allowed runs out first, the best
+        set so far is returned with its own bound; a missed tolerance also gives a warning.
 
     Returns
     -------
@@ -33,8 +43,31 @@ def reference_front(
         raise InputError(unknown_name("kind of front", kind, get_args(FrontKind)))
     if tolerance is not None and not (isinstance(tolerance, Real) and 0 < tolerance < math.inf):
         raise InputError(f"tolerance={tolerance!r} is not accepted: give a number above 0")
-    if (front := instance.fast_front(kind, tolerance)) is not None:
-        return front
-    if not instance.simulator.deterministic:
-        raise UnsupportedError(f"{instance.id} has chance in it, so it has no reference front")
-    return search_paths(tabular_model(instance), kind)
+    instance = as_instance(instance)
+    front = instance.fast_front(kind, tolerance)
+    if front is None:
+        if not instance.simulator.finite:
+            raise UnsupportedError(f"{instance.id} is not finite, so it has no reference front")
+        coin = instance.simulator.noisy_observations
+        front = model_front(tabular_model(instance), kind, tolerance, coin)
+    aim = tolerance or (CONVEX_TOLERANCE if kind == "convex" else math.inf)
+    if front.error > aim:
+        warnings.warn(
+            f"the {kind} reference of {instance.id} is proven to within {front.error:.3g}, not "
+            f"{aim:g}; a smaller instance or a shorter horizon gives a tighter bound",
+            stacklevel=2,
+        )
+    return front
+
+
+def model_front(
+    model: TabularModel, kind: FrontKind, tolerance: float | None, coin: bool = False
+) -> SolutionSet:
+    """`coin` says that a policy can see noise that the model leaves out."""
+    linear = kind == "convex" or model.n_objectives == 1
+    if model.deterministic and (linear or not coin):
+        with contextlib.suppress(TooLargeError):
+            return search_paths(model, kind)
+    if linear:
+        return dataclasses.replace(linear_support(model, tolerance or CONVEX_TOLERANCE), kind=kind)
+    return approximate_front(model, tolerance, coin)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from morl.core.arrays import Floats, Ints
+from morl.core.kernel import kernel
 from morl.core.solutions import FrontKind
 from morl.metrics.pruning import convex_indices, pareto_indices
 
@@ -32,3 +33,34 @@ def _ranks(values: Floats) -> Floats:
     ranks = np.zeros(values.shape)
     ranks[order[1:], columns] = rises.cumsum(axis=0)
     return ranks
+
+
+def spread_rows(values: Floats, most: int) -> Ints:
+    """Up to `most` undominated rows that leave a small additive ε, each objective's best among them.
+
+    The row that is furthest from being covered joins next.
+    """
+    rows = pareto_indices(values)
+    if len(rows) <= most:
+        return rows
+    front = np.ascontiguousarray(values[rows])
+    chosen, gaps = list(dict.fromkeys(front.argmax(axis=0).tolist())), np.full(len(rows), np.inf)
+    for row in chosen:
+        furthest = _narrow(front, row, gaps)
+    while len(chosen) < most and gaps[furthest] > 0:
+        chosen.append(furthest)
+        furthest = _narrow(front, furthest, gaps)
+    return rows[chosen]
+
+
+@kernel
+def _narrow(front: Floats, joining: int, gaps: Floats) -> int:
+    furthest = 0
+    for row in range(len(front)):
+        gap = -np.inf
+        for j in range(front.shape[1]):
+            gap = max(gap, front[row, j] - front[joining, j])
+        gaps[row] = min(gaps[row], gap)
+        if gaps[row] > gaps[furthest]:
+            furthest = row
+    return furthest

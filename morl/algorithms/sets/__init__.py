@@ -1,1 +1,1 @@
-"""Value iteration in which each state holds a set of vectors."""
+"""The convex-hull backup, for the value iteration of `morl.reference.sets`."""

@@ -13,10 +13,9 @@ import numpy as np
 
 from morl.algorithms.archive import covers
 from morl.algorithms.sets.corners import Corners, add_vector, dot, new_corners
-from morl.algorithms.sets.iteration import Precision, ValueSets, precision_for
-from morl.algorithms.sets.nodes import (
+from morl.reference.sets.iteration import Precision, ValueSets, precision_for
+from morl.reference.sets.nodes import (
     MAX_SET,
-    Moves,
     Nodes,
     available,
     close_set,
@@ -26,7 +25,7 @@ from morl.algorithms.sets.nodes import (
 from morl.core.arrays import Flags, Floats, Ints
 from morl.core.kernel import kernel
 from morl.core.solver import Progress
-from morl.core.tabular import END, TabularModel
+from morl.core.tabular import END, Moves, TabularModel
 from morl.metrics.pruning import convex_indices
 
 _NUDGE = 1e-10
@@ -50,7 +49,7 @@ def convex_solution(model: TabularModel, tolerance: float, keep_ties: bool) -> P
     if not len(sets.values):
         return Progress()
     rows = convex_indices(sets.values, keep_ties=keep_ties)
-    return Progress([sets.policy(row) for row in rows], sets.values[rows])
+    return Progress(sets.policies(rows), sets.values[rows])
 
 
 @kernel

@@ -5,17 +5,20 @@ within its plan, or nearly so, serves for any more steps as well. So sweeps stop
 changes, which is usually long before the horizon.
 """
 
+import dataclasses
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from morl.algorithms.sets.nodes import MAX_SET, Moves, Nodes, moves_of, new_nodes, reachable
+from morl.reference.induction import state_tracker
+from morl.reference.sets.nodes import MAX_SET, Nodes, new_nodes, reachable
 from morl.core.arrays import Floats, Ints
-from morl.core.finite_policies import Controller, Plan
+from morl.core.controller import LOST, Controller
+from morl.core.finite_policies import Plan
 from morl.core.kernel import kernel
 from morl.core.policy import Policy
-from morl.core.tabular import END, TabularModel
+from morl.core.tabular import END, Moves, TabularModel
 from morl.errors import TooLargeError
 
 MAX_BYTES = 2**29
@@ -43,7 +46,9 @@ class ValueSets:
     """Every state's set, swept to the horizon or until nothing changes."""
 
     def __init__(self, model: TabularModel, sweep: Sweep) -> None:
-        self.model, self.moves, self._sweep = model, moves_of(model), sweep
+        if not model.deterministic:
+            state_tracker(model)  # refuses a model whose states no policy could tell apart
+        self.model, self.moves, self._sweep = model, model.moves, sweep
         self.nodes = new_nodes(self.moves, 16 * MAX_SET)
         self.spans = np.tile(np.array([0, 1], dtype=np.int64), (model.n_states + 1, 1))
         due, self.sweeps = np.arange(model.n_states), 0
@@ -62,7 +67,7 @@ class ValueSets:
                 both = self._make_room(both)
             done = self._sweep(self.moves, self.nodes, both[0], both[1], states[:_STATES_PER_CALL])
             if done < 0:
-                raise _too_large(f"a state's set outgrew {MAX_SET:,} vectors or their corners")
+                raise _too_large(f"a state's set outgrew {MAX_SET:,} vectors or the work allowed")
             states = states[done:]
         self.spans = both[1]
         return np.asarray(both[0])
@@ -89,28 +94,43 @@ class ValueSets:
         # The root's step to the start is not a real one, so its discount is undone.
         return np.asarray(self.nodes.values[first:end] / self.model.gamma)
 
-    def policy(self, row: int) -> Policy:
-        """The policy that earns `values[row]`."""
-        root, nodes, model = self.spans[-1, 0] + row, self.nodes, self.model
-        if model.deterministic:
-            actions, node = [], nodes.children[root, 0]
-            while node:
-                actions.append(nodes.pairs[node] % model.n_actions)
-                node = nodes.children[node, 0]
-            return Plan(np.array(actions))
-        used = reachable(nodes, np.array([[root, root + 1]]))[1:]
+    def policies(self, rows: Ints) -> list[Policy]:
+        """The policies that earn these rows of `values`. Controllers share one graph."""
+        roots = self.spans[-1, 0] + rows
+        if self.model.deterministic:
+            return [self._plan(root) for root in roots]
+        nodes, model = self.nodes, self.model
+        used = reachable(nodes, np.column_stack([roots, roots + 1]))[1:]
         owners, outcomes = np.nonzero(nodes.children[used])
         links = self.moves.offsets[nodes.pairs[used[owners]]] + outcomes
-        sights, sight_of = np.unique(model.observations, axis=0, return_inverse=True)
-        return Controller(
-            watched=np.arange(sights.shape[1]),
+        sights, sight_of = model.sights
+        shared = Controller(
+            watched=model.watched,
             sights=sights,
-            actions=nodes.pairs[used] % model.n_actions,
-            edge_offsets=np.searchsorted(owners, np.arange(len(used) + 1)),
-            edge_sights=sight_of[self.moves.successors[links]],
-            edge_targets=np.searchsorted(used, nodes.children[used[owners], outcomes]),
-            entry=len(used) - 1,
+            actions=(nodes.pairs[used] % model.n_actions).astype(np.int32),
+            edge_offsets=np.searchsorted(owners, np.arange(len(used) + 1)).astype(np.int32),
+            edge_sights=sight_of[self.moves.successors[links]].astype(np.int32),
+            edge_targets=used.searchsorted(nodes.children[used[owners], outcomes]).astype(np.int32),
+            recovery=self._recovery(used),
         )
+        return [dataclasses.replace(shared, entry=int(at)) for at in used.searchsorted(roots)]
+
+    def _plan(self, root: int) -> Plan:
+        actions, node = [], self.nodes.children[root, 0]
+        while node:
+            actions.append(self.nodes.pairs[node] % self.model.n_actions)
+            node = self.nodes.children[node, 0]
+        return Plan(np.array(actions))
+
+    def _recovery(self, used: Ints) -> Ints:
+        """Past the end of its plan, or after an outcome that the model lacks, a controller goes
+        on from the newest node for what it sees."""
+        sights, sight_of = self.model.sights
+        states = self.nodes.pairs[used] // self.model.n_actions
+        real = np.flatnonzero(states < self.model.n_states)
+        recovery = np.full(len(sights), LOST, dtype=np.int32)
+        np.maximum.at(recovery, sight_of[states[real]], real)
+        return recovery
 
 
 def _too_large(what: str) -> TooLargeError:

@@ -6,21 +6,10 @@ import numpy as np
 
 from morl.core.arrays import Flags, Floats, Ints
 from morl.core.kernel import kernel
-from morl.core.tabular import END, TabularModel
+from morl.core.tabular import END, Moves
 
 MAX_SET = 4096
 """The most vectors that one backup may hold at a time."""
-
-
-class Moves(NamedTuple):
-    """A model as kernels take it, with one more state, the root, that leads to the starts."""
-
-    offsets: Ints
-    successors: Ints
-    probabilities: Floats
-    rewards: Floats
-    legal: Flags
-    gamma: float
 
 
 class Nodes(NamedTuple):
@@ -34,18 +23,6 @@ class Nodes(NamedTuple):
     pairs: Ints  # state * A + action, or -1 for the node with no steps to go
     children: Ints  # (capacity, most outcomes); node 0 where the episode ends
     size: Ints  # one entry: the nodes in use
-
-
-def moves_of(model: TabularModel) -> Moves:
-    n_actions, n_links = model.n_actions, len(model.successors) + len(model.start_states)
-    return Moves(
-        offsets=np.r_[model.offsets, [n_links] * n_actions].astype(np.int64),
-        successors=np.r_[model.successors, model.start_states].astype(np.int32),
-        probabilities=np.r_[model.probabilities, model.start_probabilities],
-        rewards=np.concatenate([model.rewards, np.zeros_like(model.rewards[:1])]),
-        legal=np.vstack([model.legal, np.arange(n_actions) == 0]),
-        gamma=float(model.gamma),
-    )
 
 
 def new_nodes(moves: Moves, capacity: int) -> Nodes:

@@ -1,0 +1,1 @@
+"""Value iteration in which each state holds a set of vectors."""
