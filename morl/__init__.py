@@ -25,6 +25,8 @@ _LAZY = {
     "check_domain": "morl.experiments.domain_contract:check_domain",
     "check_solver": "morl.experiments.solver_contract:check_solver",
     "evaluate": "morl.reference:evaluate",
+    "export_prism": "morl.reference.prism:export_prism",
+    "instance_from_arrays": "morl.benchmarks.tabular.arrays:instance_from_arrays",
     "extend": "morl.extend:",
     "instance_from_dict": "morl.core.instance_files:instance_from_dict",
     "load_instances": "morl.core.instance_files:load_instances",

@@ -1,12 +1,14 @@
 """The undominated values found so far, each with its policy."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from morl.algorithms.interaction import NOTHING_YET
 from morl.core.arrays import Floats
 from morl.core.kernel import kernel
 from morl.core.policy import Policy
-from morl.core.solver import Progress
+from morl.core.solver import Progress, Task
 
 ROUNDING = 1e-12
 """Sums of the same rewards in another order differ by less than this share."""
@@ -24,6 +26,13 @@ class Archive:
         kept = np.flatnonzero((self.values - ROUNDING * abs(self.values) > value).any(axis=1))
         self.values = np.vstack([self.values[kept], value])
         self.policies = [*(self.policies[row] for row in kept), policy]
+
+    def at_checkpoints(self, task: Task, search: Iterator[None]) -> Iterator[Progress]:
+        """Drive a search that fills this archive and pauses whenever the world has no steps left."""
+        for checkpoint in task.checkpoints:
+            for _ in task.until(checkpoint):
+                next(search)
+            yield self.progress()
 
     def progress(self) -> Progress:
         return Progress(self.policies, self.values) if self.policies else NOTHING_YET

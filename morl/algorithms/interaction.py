@@ -1,10 +1,15 @@
 """What solvers that learn from episodes share."""
 
 import math
+from collections.abc import Generator
 
 import numpy as np
 
+from morl.core.arrays import Floats
 from morl.core.finite_policies import Plan
+from morl.core.policy import Policy
+from morl.core.simulator import Simulator
+from morl.core.world import CLOCK, EPISODE, RUNNING, STATUS, STEP_LIMIT, STEPS, begin
 from morl.core.instance import Instance
 from morl.core.row_index import RowIndex, new_row_index
 from morl.core.solver import Progress, Solver, Task
@@ -49,3 +54,34 @@ def observation_index(task: Task, bytes_per_row: int) -> RowIndex:
     if simulator.state_count is not None and not simulator.noisy_observations:
         capacity = min(capacity, simulator.state_count + 1)
     return new_row_index(capacity, len(seen), seen.dtype)
+
+
+def has_chance(simulator: Simulator) -> bool:
+    """Whether one episode's return may differ from its policy's value."""
+    return not simulator.deterministic or simulator.noisy_rewards
+
+
+def sampled_return(
+    task: Task, policy: Policy, episodes: int, limit: int
+) -> Generator[None, None, Floats]:
+    """The mean return of real episodes, pausing whenever the world has no steps left.
+
+    An episode is cut off after `limit` steps, and its last reward is taken to go on.
+    """
+    world, counters, total = task.world, task.world.counters, np.zeros(len(task.world.reward))
+    for _ in range(episodes):
+        begin(world)
+        play = policy.compiled(world)
+        assert play
+        while counters[STATUS] == RUNNING and counters[CLOCK] < limit:
+            if counters[STEPS] >= (pause := counters[STEP_LIMIT]):
+                yield
+                continue
+            counters[STEP_LIMIT] = min(pause, counters[STEPS] + limit - counters[CLOCK])
+            play()
+            counters[STEP_LIMIT] = pause
+        total += world.totals[EPISODE]
+        if counters[STATUS] == RUNNING:
+            elapsed = limit if world.gamma == 1 else (1 - world.discount[0]) / (1 - world.gamma)
+            total += (task.instance.discounted_length - elapsed) * world.reward
+    return total / episodes

@@ -7,12 +7,13 @@ import numpy as np
 from pydantic import Field
 
 from morl.algorithms.archive import Archive, covered
-from morl.algorithms.interaction import episode_limit, observation_index
+from morl.algorithms.interaction import episode_limit, has_chance, observation_index, sampled_return
 from morl.algorithms.search.shortcuts import Routes, actions_of, new_routes, splice
 from morl.algorithms.search.surface import Surface, surface_of
 from morl.algorithms.search.tree import RAVE, Tree, child_of, credit, new_tree, select
 from morl.core.arrays import Flags, Floats, Ints, Stream
-from morl.core.finite_policies import Plan
+from morl.core.finite_policies import Plan, TablePolicy
+from morl.core.policy import Policy
 from morl.core.instance import Instance
 from morl.core.kernel import kernel, rules_kernel
 from morl.core.random import below
@@ -35,6 +36,7 @@ class _Walk(NamedTuple):
     counters: Ints
     share_nodes: bool
     cut_loops: bool
+    share_routes: bool
 
 
 class MOMCTS(Solver):
@@ -54,6 +56,9 @@ class MOMCTS(Solver):
     cut_loops
         A walk that returns to an observation with nothing gained is scored without that loop.
         With shared nodes, any detour from the best route known to a node counts as a loop.
+    episodes
+        Under chance, a walk that looks new becomes a policy that is played this often, and is
+        archived by its mean return. At most half of all steps go into that.
     """
 
     name: ClassVar[str] = "momcts"
@@ -64,21 +69,19 @@ class MOMCTS(Solver):
     widening: float = Field(2.0, ge=1)
     share_nodes: bool = True
     cut_loops: bool = True
+    episodes: int = Field(20, ge=1)
 
     def check(self, instance: Instance) -> None:
         self.require(instance.simulator.discrete_actions, "discrete actions", instance)
 
     def run(self, task: Task) -> Iterator[Progress]:
         archive = Archive(task.simulator.n_objectives)
-        search = self._search(task, archive)
-        for checkpoint in task.checkpoints:
-            for _ in task.until(checkpoint):
-                next(search)
-            yield archive.progress()
+        return archive.at_checkpoints(task, self._search(task, archive))
 
     def _search(self, task: Task, archive: Archive) -> Iterator[None]:
         """Fill the archive, pausing whenever the world has no steps left."""
-        world, n_actions, d = task.world, task.simulator.n_actions, task.simulator.n_objectives
+        world, simulator = task.world, task.simulator
+        n_actions, d = simulator.n_actions, simulator.n_objectives
         limit = min(episode_limit(task), task.budget + 1)
         index = observation_index(task, 16 + 8 * n_actions * (d + 2))
         capacity = len(index.rows) + 2 if self.share_nodes else min(task.budget + 2, 2**20)
@@ -97,34 +100,44 @@ class MOMCTS(Solver):
             counters=np.zeros(5, dtype=np.int64),
             share_nodes=self.share_nodes,
             cut_loops=self.cut_loops,
+            # Under chance, the best route ever seen to a node is only a lucky one.
+            share_routes=self.share_nodes and not (simulator.finite and not simulator.deterministic),
         )
         surface = surface_of(archive.values, np.zeros(d), np.ones(d), False)
+        checking = 0
         while True:
             while not _walk(world, walk, tree, routes, surface, archive.values, task.rng):
                 yield
-            archive.offer(world.totals[EPISODE], Plan(actions[: world.counters[CLOCK]]))
-            route = walk.counters[_ROUTE]
-            if route and not covered(routes.values[route], archive.values):
-                plan = Plan(actions_of(routes, route))
-                archive.offer((yield from _replay(world, plan, limit)), plan)
+            steps, route = world.counters[CLOCK], walk.counters[_ROUTE]
+            shortened = Plan(actions_of(routes, route) if route else actions[:steps])
+            if not has_chance(simulator):
+                archive.offer(world.totals[EPISODE], Plan(actions[:steps]))
+                if route and not covered(routes.values[route], archive.values):
+                    archive.offer((yield from sampled_return(task, shortened, 1, limit)), shortened)
+            elif 2 * checking <= (before := task.steps):
+                reactive = self.share_nodes and simulator.finite and not simulator.deterministic
+                policy = _as_table(walk, tree, steps) if reactive else shortened
+                yield from self._offer_mean(task, archive, policy, min(limit, 50 + 4 * steps))
+                checking += task.steps - before
             low, high = walk.extremes
             surface = surface_of(archive.values, low, high, self.projection == "linear")
 
+    def _offer_mean(
+        self, task: Task, archive: Archive, policy: Policy, limit: int
+    ) -> Generator[None, None, None]:
+        """Two episodes screen the policy. The mean comes from others, so luck there is not kept."""
+        first = yield from sampled_return(task, policy, 1, limit)
+        second = yield from sampled_return(task, policy, 1, limit)
+        if not covered((first + second) / 2, archive.values):
+            archive.offer((yield from sampled_return(task, policy, self.episodes, limit)), policy)
 
-def _replay(world: World, plan: Plan, limit: int) -> Generator[None, None, Floats]:
-    begin(world)
-    while not _follow(world, plan.actions, limit):
-        yield
-    return np.array(world.totals[EPISODE])
 
-
-@rules_kernel
-def _follow(world: World, actions: Ints, limit: int) -> bool:
-    while has_steps(world):
-        action = actions[min(world.counters[CLOCK], len(actions) - 1)]
-        if act(world, action) != RUNNING or world.counters[CLOCK] == limit:
-            return True
-    return False
+def _as_table(walk: _Walk, tree: Tree, steps: int) -> TablePolicy:
+    """What the walk last did at each observation, and elsewhere what the tree has done most."""
+    n = int(walk.observations.size[0])
+    actions, known = tree.visits[1 : n + 1].argmax(axis=1), walk.sights[:steps] >= 0
+    actions[walk.sights[:steps][known]] = walk.actions[:steps][known]
+    return TablePolicy(walk.observations.rows[:n], actions)
 
 
 @rules_kernel
@@ -185,7 +198,7 @@ def _back_up(
     """Credit the finished walk of n steps to the tree; true if it is news."""
     news = not covered(value, archived)
     if walk.cut_loops:
-        if not walk.share_nodes:
+        if not walk.share_routes:
             routes.size[1] = routes.size[0]
         route = splice(routes, walk.sights, walk.actions[:n], walk.rewards, gamma)
         walk.counters[_ROUTE], value = route, routes.values[route]

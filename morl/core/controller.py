@@ -1,7 +1,8 @@
 """The general deterministic policy with finite memory, which the judge evaluates exactly."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -96,6 +97,10 @@ class Controller(Policy):
         whole = int(self.entry), int(self.fallback)
         return Graph(actions, offsets, sights, targets, recovery, switches, *whole)
 
+    def own_graph(self) -> Graph:
+        """The graph with actions that `switch` may overwrite."""
+        return self.graph._replace(actions=self.graph.actions.copy())
+
     @property
     def sight_index(self) -> RowIndex:
         return _index(_Shared(self.sights))
@@ -135,19 +140,13 @@ class Controller(Policy):
 
         return choose
 
-    def player(self, world: World) -> "Player":
-        """What `play_on` needs for one episode."""
+    def compiled(self, world: World) -> Callable[[], bool]:
         self.check_fit(world.n_actions, len(world.observation))
         graph, watched = self.graph, np.asarray(self.watched, dtype=np.int64)
-        own = graph._replace(actions=graph.actions.copy()) if len(graph.switches) else graph
+        own = self.own_graph() if len(graph.switches) else graph
         memory = np.array([graph.entry, 0])
-        return Player(own, self.sight_index, watched, np.zeros(len(watched)), memory)
-
-    def play_compiled(self, world: World, seed: int) -> bool:
-        player = self.player(world)
-        while play_on(world, player):
-            pass
-        return True
+        player = _Player(own, self.sight_index, watched, np.zeros(len(watched)), memory)
+        return partial(_play_on, world, player)
 
 
 def _within(numbers: Any, low: int, end: int) -> bool:
@@ -201,7 +200,7 @@ def switch(graph: Graph, clock: int, switched: int) -> int:
     return switched
 
 
-class Player(NamedTuple):
+class _Player(NamedTuple):
     graph: Graph
     sights: RowIndex
     watched: Ints
@@ -210,8 +209,7 @@ class Player(NamedTuple):
 
 
 @rules_kernel
-def play_on(world: World, player: Player) -> bool:
-    """Play a chunk that is short enough for Ctrl-C; true if there may be more to play."""
+def _play_on(world: World, player: _Player) -> bool:
     graph, memory = player.graph, player.memory
     for _ in range(CHUNK):
         if not counting(world):

@@ -1,8 +1,9 @@
 """The two simplest deterministic policies: a sequence of actions, and a table."""
 
 import itertools
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -64,22 +65,19 @@ class Plan(Policy):
             entry=n,
         )
 
-    def play_compiled(self, world: World, seed: int) -> bool:
+    def compiled(self, world: World) -> Callable[[], bool] | None:
         actions = self.actions
         if self._discrete and actions.min() >= 0 and actions.max() < world.n_actions:
             actions = np.ascontiguousarray(actions, dtype=np.int64)
         elif actions.shape[1:] == (world.action_size,) and np.isfinite(actions).all():
             actions = np.ascontiguousarray(actions, dtype=float)
         else:  # the judge's own loop names the action that does not fit
-            return False
-        while follow_plan(world, actions, self.loop_start % len(actions)):
-            pass
-        return True
+            return None
+        return partial(_follow, world, actions, self.loop_start % len(actions))
 
 
 @rules_kernel
-def follow_plan(world: World, actions: Array, loop_start: int) -> bool:
-    """Play a chunk that is short enough for Ctrl-C; true if there may be more to play."""
+def _follow(world: World, actions: Array, loop_start: int) -> bool:
     for _ in range(CHUNK):
         if not counting(world):
             return False
@@ -129,5 +127,5 @@ class TablePolicy(Policy):
     def start(self, seed: int | None = None) -> Act:
         return self._controller.start()
 
-    def play_compiled(self, world: World, seed: int) -> bool:
-        return self._controller.play_compiled(world, seed)
+    def compiled(self, world: World) -> Callable[[], bool]:
+        return self._controller.compiled(world)

@@ -1,6 +1,8 @@
 """A linear policy or a small neural network, with its weights in one vector for policy search."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -100,21 +102,14 @@ class NetworkPolicy(Policy):
         largest = _forward(network, flat)
         return largest if self.discrete else network.outputs
 
-    def play(self, world: World) -> None:
-        """Play on until the episode ends or the world has no steps left."""
+    def compiled(self, world: World) -> Callable[[], bool]:
         self._check_inputs(world.observation)
         if len(self.low) != (world.n_actions if self.discrete else world.action_size):
             raise InputError(
                 f"this network gives {_actions(len(self.low), self.discrete)}, but the problem "
                 f"takes {_actions(world.n_actions or world.action_size, world.n_actions > 0)}"
             )
-        network, loop = self._network(), _play_discrete if self.discrete else _play_continuous
-        while loop(world, network):
-            pass
-
-    def play_compiled(self, world: World, seed: int) -> bool:
-        self.play(world)
-        return True
+        return partial(_play_discrete if self.discrete else _play_continuous, world, self._network())
 
     def _check_inputs(self, observation: Array) -> None:
         if len(observation) != len(self.centre):
@@ -172,7 +167,6 @@ def _forward(network: _Network, observation: Array) -> int:
 
 @rules_kernel
 def _play_discrete(world: World, network: _Network) -> bool:
-    """Play a chunk that is short enough for Ctrl-C; true if there may be more to play."""
     for _ in range(CHUNK):
         if not counting(world):
             return False

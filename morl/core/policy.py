@@ -35,12 +35,13 @@ class Policy(ABC):
     def start(self, seed: int | None = None) -> Act:
         """Begin one episode; the function returned maps each observation in turn to an action."""
 
-    def play_compiled(self, world: "World", seed: int) -> bool:
-        """Play the episode that has just begun to its end, exactly as `start(seed)` would.
+    def compiled(self, world: "World") -> Callable[[], bool] | None:
+        """A compiled loop for the episode that has just begun, which acts as `start` would.
 
-        A policy with a compiled loop overrides this and returns true; the judge then prefers it.
+        Each call plays on while the world is `counting`, for a chunk that is short enough for
+        Ctrl-C, and says whether there may be more to play. The judge prefers it to `start`.
         """
-        return False
+        return None
 
     def as_controller(self) -> "Controller | None":
         """The same behaviour as a finite graph, which the judge can evaluate exactly."""

@@ -44,7 +44,7 @@ def controller_value(model: TabularModel, controller: Controller) -> tuple[Float
             np.zeros((2, capacity)),
             np.zeros((2, capacity), dtype=np.int32),
         )
-        graph = controller.graph._replace(actions=controller.graph.actions.copy())
+        graph = controller.own_graph()
         value, floor = np.zeros(model.n_objectives), _NEGLIGIBLE / model.discounted_length
         steps = _flow(model.moves, graph, sights, chain, model.horizon or NO_HORIZON, floor, value)
         if steps == _TOO_LONG:

@@ -98,7 +98,10 @@ def _model(instance: Instance) -> TabularModel | None:
 
 def _return(instance: Instance, policy: Policy, rng: Stream, seed: int) -> Floats:
     world = begun_world(instance, rng)
-    if not policy.play_compiled(world, seed):
+    if play_on := policy.compiled(world):
+        while play_on():
+            pass
+    else:
         for _ in play(instance, policy, world, seed):
             pass
     value: Floats = world.totals[EPISODE].copy()

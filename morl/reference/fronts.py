@@ -50,7 +50,8 @@ def reference_front(
             raise UnsupportedError(f"{instance.id} is not finite, so it has no reference front")
         coin = instance.simulator.noisy_observations
         front = model_front(tabular_model(instance), kind, tolerance, coin)
-    aim = tolerance or (CONVEX_TOLERANCE if kind == "convex" else math.inf)
+    promised = kind == "convex" and instance.simulator.finite
+    aim = tolerance or (CONVEX_TOLERANCE if promised else math.inf)
     if front.error > aim:
         warnings.warn(
             f"the {kind} reference of {instance.id} is proven to within {front.error:.3g}, not "

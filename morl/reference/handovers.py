@@ -48,7 +48,7 @@ def _guess_values(
     def lead(policy: Controller, moments: Ints) -> tuple[Floats, Floats, int]:
         chances, earned = np.zeros((len(moments), n)), np.zeros((len(moments), d))
         buffers = np.stack([start, start]), chances, earned
-        return chances, earned, _lead(model.moves, _own_graph(policy), moments, *buffers)
+        return chances, earned, _lead(model.moves, policy.own_graph(), moments, *buffers)
 
     longest = np.array([min(model.horizon or _LONGEST, _LONGEST)])
     length = max(lead(policy, longest)[2] for policy in (*leaders, *followers))
@@ -58,13 +58,9 @@ def _guess_values(
     tails = np.zeros((len(followers), len(moments), n, d))
     for policy, tail in zip(followers, tails, strict=True):
         undo = np.zeros(len(policy.switches), dtype=np.int32)
-        _follow(model.moves, _own_graph(policy), moments, undo, np.zeros((2, n + 1, d)), tail)
+        _follow(model.moves, policy.own_graph(), moments, undo, np.zeros((2, n + 1, d)), tail)
     onward = np.stack(chances, axis=1) @ tails.transpose(1, 2, 0, 3).reshape(len(moments), n, -1)
     return moments, np.stack(earned, axis=1)[:, :, None] + onward.reshape(*onward.shape[:2], -1, d)
-
-
-def _own_graph(policy: Controller) -> Graph:
-    return policy.graph._replace(actions=policy.graph.actions.copy())
 
 
 @kernel
@@ -125,7 +121,7 @@ def _follow(
 
 def _handed(leader: Controller, follower: Controller, moment: int) -> Ints:
     """The switches that turn the leader into the follower at a step."""
-    before, after = (_own_graph(policy) for policy in (leader, follower))
+    before, after = (policy.own_graph() for policy in (leader, follower))
     made = [switch(graph, moment - 1, 0) for graph in (before, after)]
     states = np.flatnonzero(before.actions != after.actions)
     handing = np.column_stack([np.full(len(states), moment), states, after.actions[states]])

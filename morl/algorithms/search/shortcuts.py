@@ -17,12 +17,11 @@ class Routes(NamedTuple):
     values: Floats  # (capacity, d): the discounted return along each
     best: Ints  # per observation: the best route to it, or 0 or less than `floor` for none
     size: Ints  # the routes in use, and the floor under which they are forgotten
-    noise: Floats  # (d,): the most that one step's reward has been seen to vary
 
 
 def new_routes(capacity: int, n_observations: int, d: int) -> Routes:
     steps, best = np.zeros((capacity, 3), dtype=np.int64), np.zeros(n_observations, dtype=np.int64)
-    return Routes(steps, np.zeros((capacity, d)), best, np.array([1, 1]), np.zeros(d))
+    return Routes(steps, np.zeros((capacity, d)), best, np.array([1, 1]))
 
 
 def actions_of(routes: Routes, route: int) -> Ints:
@@ -35,7 +34,7 @@ def actions_of(routes: Routes, route: int) -> Ints:
 @kernel
 def splice(routes: Routes, sights: Ints, actions: Ints, rewards: Floats, gamma: float) -> int:
     """The route that a walk comes to without its detours. `sights[t]` is seen before step t."""
-    steps, values, best, size, noise = routes
+    steps, values, best, size = routes
     if size[0] + len(actions) > len(steps):
         size[0] = size[1] = 1
         best[:] = 0
@@ -44,7 +43,7 @@ def splice(routes: Routes, sights: Ints, actions: Ints, rewards: Floats, gamma: 
         new, length = size[0], steps[route, LENGTH]
         steps[new, PARENT], steps[new, ACTION], steps[new, LENGTH] = route, actions[t], length + 1
         discount = gamma**length
-        for j in range(len(noise)):
+        for j in range(values.shape[1]):
             values[new, j] = values[route, j] + discount * rewards[t, j]
         sight = sights[t + 1] if t + 1 < len(actions) else -1
         if sight >= 0:
@@ -52,8 +51,8 @@ def splice(routes: Routes, sights: Ints, actions: Ints, rewards: Floats, gamma: 
             exists = sight == sights[0] or known >= size[1]
             if exists and steps[known, LENGTH] <= length + 1:
                 as_good = True
-                for j in range(len(noise)):
-                    slack = noise[j] + 1e-12 * abs(values[new, j])
+                for j in range(values.shape[1]):
+                    slack = 1e-12 * abs(values[new, j])
                     as_good = as_good and values[known, j] + slack >= values[new, j]
                 if as_good:
                     route = known

@@ -187,10 +187,13 @@ class TravellerInstance(Instance):
         return self.width * self.height * sum(math.comb(places, size) for size in sizes)
 
     def fast_front(self, kind: FrontKind, tolerance: float | None) -> SolutionSet | None:
+        from morl.benchmarks.traveller.lattice import continuous_front
         from morl.benchmarks.traveller.tours import tour_front
 
-        chance = self.failure > 0 or self.miss_probability > 0
-        if self.continuous or chance or self.gamma < 1 or not self.pick_up:
+        if self.continuous:
+            return continuous_front(self, kind)
+        chance = self.failure > 0 or (self.miss_probability > 0 and kind == "pareto")
+        if chance or self.gamma < 1 or not self.pick_up:
             return None
         return tour_front(self, kind)
 

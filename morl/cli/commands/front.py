@@ -7,11 +7,14 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from morl.errors import InputError
+
 if TYPE_CHECKING:
     from morl.core.instance import Instance
     from morl.core.solutions import SolutionSet
 
 InstanceFile = Annotated[Path, typer.Argument(help="A .json or .jsonl file of instances.")]
+Index = Annotated[int, typer.Option(min=0, help="Which of the file's instances.")]
 Kind = Annotated[Literal["pareto", "convex"], typer.Option(help="Which front.")]
 Tolerance = Annotated[
     float | None, typer.Option(help="The error to certify where the front cannot be exact.")
@@ -46,6 +49,15 @@ def front(
             print_table(Table(["Policy", *instance.objectives], rows), digits=8)
     if as_json:
         print("[\n" + ",\n".join(objects) + "\n]")
+
+
+def chosen_instance(file: Path, index: int) -> "Instance":
+    from morl.core.instance_files import load_instances
+
+    instances = load_instances(file)
+    if index >= len(instances):
+        raise InputError(f"--index {index} is not in {file}: give 0 to {len(instances) - 1}")
+    return instances[index]
 
 
 def describe_front(found: "SolutionSet") -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from morl.cli.commands.front import InstanceFile, Kind, Tolerance, describe_front
+from morl.cli.commands.front import Index, InstanceFile, Kind, Tolerance, chosen_instance, describe_front
 from morl.errors import InputError, TooLargeError, UnsupportedError
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def show(
             help="A .png, .pdf or .svg file; or a .gif, to animate.", show_default="NAME.png"
         ),
     ] = None,
-    index: Annotated[int, typer.Option(min=0, help="Which of the file's instances.")] = 0,
+    index: Index = 0,
     kind: Kind = "pareto",
     tolerance: Tolerance = None,
     solver: Annotated[
@@ -44,7 +44,6 @@ def show(
 ) -> None:
     """Draw an instance with its policies and its front."""
     from morl.core.files import write_atomically
-    from morl.core.instance_files import load_instances
     from morl.experiments.solving import solve
     from morl.reference import reference_front
 
@@ -53,10 +52,8 @@ def show(
     accepted = (".gif",) if animate else (*_STILL_FORMATS, ".gif")
     if suffix not in accepted:
         raise InputError(f"cannot write {target}: end the name in {' or '.join(accepted)}")
-    instances = load_instances(file)
-    if index >= len(instances):
-        raise InputError(f"--index {index} is not in {file}: give 0 to {len(instances) - 1}")
-    instance, title = instances[index], instances[index].id
+    instance = chosen_instance(file, index)
+    title = instance.id
     found: SolutionSet | None = None
     if solver:
         found = solve(instance, solver, steps=steps, seed=seed)

@@ -1,0 +1,1 @@
+"""Any finite problem, given by its transitions and rewards."""

@@ -1,0 +1,25 @@
+"""`morl export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from morl.cli.commands.front import Index, InstanceFile, chosen_instance
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(export)
+
+
+def export(
+    file: InstanceFile,
+    out: Annotated[Path | None, typer.Option(help="The model file.", show_default="NAME.prism")] = None,
+    index: Index = 0,
+) -> None:
+    """Write a finite instance as a PRISM model, for PRISM or Storm."""
+    from morl.reference.prism import export_prism
+
+    target = out or Path(f"{file.stem}.prism")
+    export_prism(chosen_instance(file, index), target)
+    print(f"Wrote {target}")
