@@ -19,14 +19,17 @@ def seconds(work: Callable[[], object], *, repeats: int = 5, at_least: float = 0
     return best
 
 
-def peak_mebibytes(code: str) -> float:
-    """Peak resident memory of a fresh Python process that runs `code` (Linux)."""
+def peak_mebibytes(code: str, printed: list[str] | None = None) -> float:
+    """Peak memory of a fresh process that runs `code` (Linux); keeps what it prints."""
     # VmHWM starts afresh at exec, where ru_maxrss would inherit this process's peak.
     probe = "\nprint(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
     done = subprocess.run(
         [sys.executable, "-c", code + probe], check=True, stdout=subprocess.PIPE, text=True
     )
-    return int(done.stdout.split()[-1]) / 1024
+    *lines, peak = done.stdout.splitlines()
+    if printed is not None:
+        printed += filter(None, lines)
+    return int(peak) / 1024
 
 
 def report(

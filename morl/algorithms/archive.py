@@ -28,7 +28,7 @@ class Archive:
         self.policies = [*(self.policies[row] for row in kept), policy]
 
     def at_checkpoints(self, task: Task, search: Iterator[None]) -> Iterator[Progress]:
-        """Drive a search that fills this archive and pauses whenever the world has no steps left."""
+        """Drive a search that fills this archive and pauses when the world has no steps left."""
         for checkpoint in task.checkpoints:
             for _ in task.until(checkpoint):
                 next(search)

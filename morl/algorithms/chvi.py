@@ -26,6 +26,8 @@ class CHVI(TabularLearner):
         Also keep the undominated vectors that only tie for best under some weight.
     tolerance
         The linear utility that one backup may lose, where moves are random. Else none is lost.
+    max_sweeps
+        How far it looks ahead, where moves are random. Else it looks to the horizon.
     """
 
     name: ClassVar[str] = "chvi"
@@ -33,7 +35,8 @@ class CHVI(TabularLearner):
 
     exploration: Literal["directed", "random"] = "directed"
     keep_ties: bool = False
-    tolerance: float = Field(3e-3, gt=0)
+    tolerance: float = Field(1e-2, gt=0)
+    max_sweeps: int = Field(100, ge=1)
 
     def run(self, task: Task) -> Iterator[Progress]:
         world, seen, limit = task.world, new_experience(task), episode_limit(task)
@@ -46,9 +49,10 @@ class CHVI(TabularLearner):
             if world.counters[EPISODES] or task.steps >= limit:
                 model = estimated_model(seen, task)
                 if solved is None or not _same(model, solved):
-                    tolerance = self.tolerance if (model.probabilities < 1).any() else 0.0
-                    found, solved = convex_solution(model, tolerance, self.keep_ties), model
-                    answer = found if found.policies else answer
+                    found = convex_solution(model, self.tolerance, self.keep_ties, self.max_sweeps)[
+                        0
+                    ]
+                    answer, solved = found if found.policies else answer, model
             yield answer
 
 

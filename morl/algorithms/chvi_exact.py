@@ -1,6 +1,7 @@
 """Convex hull value iteration (Barrett and Narayanan, 2008), given the model."""
 
-from typing import ClassVar
+import contextlib
+from typing import Annotated, ClassVar
 
 from pydantic import Field
 
@@ -8,6 +9,9 @@ from morl.algorithms.planning import ModelSolver
 from morl.algorithms.sets.convex import convex_solution
 from morl.core.solver import Progress
 from morl.core.tabular import TabularModel
+from morl.errors import TooLargeError
+
+_WORK = 2 * 10**8
 
 
 class ExactCHVI(ModelSolver):
@@ -18,14 +22,27 @@ class ExactCHVI(ModelSolver):
     keep_ties
         Also keep the undominated vectors that only tie for best under some weight.
     tolerance
-        The linear utility that one backup may lose, where moves are random. Else none is lost.
+        The linear utility that one backup may lose, where moves are random. Else none is lost. By
+        default it falls tenfold from 1% of the largest reward for as long as that takes seconds.
+    max_sweeps
+        How far it looks ahead, where moves are random. Else it looks to the horizon.
     """
 
     name: ClassVar[str] = "chvi-exact"
     seeks: ClassVar = "convex"
 
     keep_ties: bool = False
-    tolerance: float = Field(1e-4, ge=0)
+    tolerance: Annotated[float, Field(ge=0)] | None = None
+    max_sweeps: int = Field(300, ge=1)
 
     def plan(self, model: TabularModel) -> Progress:
-        return convex_solution(model, 0.0 if model.deterministic else self.tolerance, self.keep_ties)
+        settings = self.keep_ties, self.max_sweeps
+        if self.tolerance is not None or model.deterministic:
+            return convex_solution(model, self.tolerance or 0.0, *settings)[0]
+        scale = abs(model.rewards).max()
+        found, work = convex_solution(model, scale / 100, *settings)
+        with contextlib.suppress(TooLargeError):
+            for digits in range(3, 9):
+                if work * 20 ** max(1, (model.n_objectives - 1) / 2) < _WORK:
+                    found, work = convex_solution(model, scale / 10**digits, *settings)
+        return found

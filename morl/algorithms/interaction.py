@@ -7,12 +7,12 @@ import numpy as np
 
 from morl.core.arrays import Floats
 from morl.core.finite_policies import Plan
-from morl.core.policy import Policy
-from morl.core.simulator import Simulator
-from morl.core.world import CLOCK, EPISODE, RUNNING, STATUS, STEP_LIMIT, STEPS, begin
 from morl.core.instance import Instance
+from morl.core.policy import Policy
 from morl.core.row_index import RowIndex, new_row_index
+from morl.core.simulator import Simulator
 from morl.core.solver import Progress, Solver, Task
+from morl.core.world import CLOCK, EPISODE, RUNNING, STATUS, STEP_LIMIT, STEPS, begin
 from morl.errors import TooLargeError
 
 TABLE_BYTES = 2**29

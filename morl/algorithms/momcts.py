@@ -13,9 +13,9 @@ from morl.algorithms.search.surface import Surface, surface_of
 from morl.algorithms.search.tree import RAVE, Tree, child_of, credit, new_tree, select
 from morl.core.arrays import Flags, Floats, Ints, Stream
 from morl.core.finite_policies import Plan, TablePolicy
-from morl.core.policy import Policy
 from morl.core.instance import Instance
 from morl.core.kernel import kernel, rules_kernel
+from morl.core.policy import Policy
 from morl.core.random import below
 from morl.core.row_index import RowIndex, add_row
 from morl.core.solver import Progress, Solver, Task
@@ -101,7 +101,8 @@ class MOMCTS(Solver):
             share_nodes=self.share_nodes,
             cut_loops=self.cut_loops,
             # Under chance, the best route ever seen to a node is only a lucky one.
-            share_routes=self.share_nodes and not (simulator.finite and not simulator.deterministic),
+            share_routes=self.share_nodes
+            and not (simulator.finite and not simulator.deterministic),
         )
         surface = surface_of(archive.values, np.zeros(d), np.ones(d), False)
         checking = 0

@@ -53,7 +53,9 @@ class NSGA2(Solver):
         blank = None if plans else NetworkPolicy.blank(simulator, self.hidden)
         gene = simulator.action_space.shape[0] if simulator.action_space.shape else 1
         size = len(blank.weights) if blank else length * gene
-        search = start_nsga2(size, gene if plans else None, simulator.n_objectives, self.population, task.seed)
+        search = start_nsga2(
+            size, gene if plans else None, simulator.n_objectives, self.population, task.seed
+        )
         while True:
             brood, values = search.ask(), []
             policies = [_decoded(task, blank, genes) for genes in brood.get("X")]

@@ -22,6 +22,7 @@ from morl.core.solver import Progress, Task
 from morl.core.world import CLOCK, RUNNING, TERMINATED, World, act, begin, has_steps
 
 _BETWEEN_EPISODES = -1
+_AUGMENTATION = 0.05  # the share of the weighted sum in a Chebyshev score, which breaks its ties
 _LEAST_WEIGHT = 1e-3  # with no weight on time, walking in circles would tie for best
 
 
@@ -76,7 +77,9 @@ class VectorQ(TabularLearner):
         rate = self.learning_rate or float(simulator.deterministic and not simulator.noisy_rewards)
         for checkpoint in task.checkpoints:
             for _ in task.until(checkpoint):
-                if not _learn(task.world, tables, self.epsilon, rate, episode_limit(task), task.rng):
+                if not _learn(
+                    task.world, tables, self.epsilon, rate, episode_limit(task), task.rng
+                ):
                     raise self.full_table(index)
             yield _greedy_policies(tables)
 
@@ -113,13 +116,13 @@ def _rank(tables: _Tables, state: int, tried_only: bool) -> None:
         q = tables.q[state, action]
         score[:] = 0.0
         for j in range(len(weights)):
-            if len(tables.utopia):
-                utopia = tables.utopia[j]
-                for k in range(len(best)):
-                    score[k] = min(score[k], weights[j, k] * (q[j, k] - utopia))
-            else:
-                for k in range(len(best)):
-                    score[k] += weights[j, k] * q[j, k]
+            for k in range(len(best)):
+                score[k] += weights[j, k] * q[j, k]
+        for k in range(len(best) if len(tables.utopia) else 0):
+            least = 0.0
+            for j in range(len(weights)):
+                least = min(least, weights[j, k] * (q[j, k] - tables.utopia[j]))
+            score[k] = least + _AUGMENTATION * score[k]
         for k in range(len(best)):
             best[k] = action if score[k] > top[k] else best[k]
             top[k] = max(top[k], score[k])
@@ -134,7 +137,9 @@ def _rank_all(tables: _Tables, actions: Ints) -> None:
 
 
 @rules_kernel
-def _learn(world: World, tables: _Tables, epsilon: float, rate: float, limit: int, rng: Stream) -> bool:
+def _learn(
+    world: World, tables: _Tables, epsilon: float, rate: float, limit: int, rng: Stream
+) -> bool:
     """False if the tables are full. A rate of 0 asks for the falling one."""
     counters, n_actions, ranked = tables.counters, tables.q.shape[1], ABSENT
     while has_steps(world):

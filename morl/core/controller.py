@@ -78,7 +78,7 @@ class Controller(Policy):
 
     @cached_property
     def graph(self) -> Graph:
-        """Kernels check no bounds, and the arrays may come from a file, so they are checked here."""
+        """Kernels check no bounds, and the arrays may come from a file, so this checks them."""
         actions, offsets, sights, targets, recovery = (
             np.ascontiguousarray(getattr(self, name), np.int32) for name in Graph._fields[:5]
         )

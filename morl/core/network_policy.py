@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -16,7 +16,6 @@ from morl.core.policy import Act, Policy
 from morl.core.simulator import Simulator
 from morl.core.world import CHUNK, World, act, counting
 from morl.errors import InputError
-
 
 
 class _Network(NamedTuple):
@@ -109,7 +108,9 @@ class NetworkPolicy(Policy):
                 f"this network gives {_actions(len(self.low), self.discrete)}, but the problem "
                 f"takes {_actions(world.n_actions or world.action_size, world.n_actions > 0)}"
             )
-        return partial(_play_discrete if self.discrete else _play_continuous, world, self._network())
+        return partial(
+            _play_discrete if self.discrete else _play_continuous, world, self._network()
+        )
 
     def _check_inputs(self, observation: Array) -> None:
         if len(observation) != len(self.centre):

@@ -33,6 +33,8 @@ class Simulator:
         Nothing is random but zero-mean noise on rewards, so that one replay gives exact values.
     noisy_observations
         `observe` draws from its stream, though not for the first `reliable_entries` entries.
+    hidden_state
+        One observation can stand for states that call for different actions.
     noisy_rewards
         The same outcome can pay different rewards.
     masked
@@ -58,6 +60,7 @@ class Simulator:
     deterministic: bool = False
     noisy_observations: bool = False
     reliable_entries: int = 0
+    hidden_state: bool = False
     noisy_rewards: bool = False
     masked: bool = False
     copyable: bool = True

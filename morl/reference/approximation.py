@@ -83,7 +83,10 @@ def _finer_searches(
             yield _measured(model, plans), ceilings
         else:
             sets, loss = pareto_sets(model, span / 16 / 3**refinements, work)
-            yield _measured(model, sets.policies(spread_rows(sets.values, most))), sets.values + loss
+            yield (
+                _measured(model, sets.policies(spread_rows(sets.values, most))),
+                sets.values + loss,
+            )
 
 
 def _measured(model: TabularModel, policies: list[Policy]) -> SolutionSet:

@@ -57,7 +57,13 @@ def controller_value(model: TabularModel, controller: Controller) -> tuple[Float
 
 @kernel
 def _flow(
-    moves: Moves, graph: Graph, sights: Ints, chain: _Chain, horizon: int, floor: float, value: Floats
+    moves: Moves,
+    graph: Graph,
+    sights: Ints,
+    chain: _Chain,
+    horizon: int,
+    floor: float,
+    value: Floats,
 ) -> int:
     """Push discounted chance forward from the root, step by step, adding up rewards in `value`."""
     n_actions, root = moves.legal.shape[1], len(moves.legal) - 1

@@ -11,7 +11,6 @@ from morl.core.seeds import new_stream
 from morl.core.world import NEGLIGIBLE_DISCOUNT, RUNNING, STATUS, World, act, begin, new_world
 
 
-
 def begun_world(instance: Instance, rng: Stream) -> World:
     world = new_world(instance.simulator, instance.horizon, instance.gamma, rng)
     begin(world)

@@ -66,7 +66,9 @@ def tabulate(instance: Instance, function: Act) -> TablePolicy:
     instance = as_instance(instance)
     simulator, model = instance.simulator, _model(instance) or tabular_model(instance)
     rows = np.unique(model.observations, axis=0)
-    actions: Any = [simulator.checked_action(function(simulator.public_observation(r))) for r in rows]
+    actions: Any = [
+        simulator.checked_action(function(simulator.public_observation(r))) for r in rows
+    ]
     return TablePolicy(rows, np.array(actions))
 
 
@@ -81,7 +83,9 @@ def _exact_value(instance: Instance, policy: Policy) -> Floats | None:
     if policy.memoryless and not simulator.noisy_observations:
         policy = tabulate(instance, policy.start())
     controller = policy.as_controller()
-    if controller and (not simulator.noisy_observations or set(controller.watched) <= set(model.watched)):
+    if controller and (
+        not simulator.noisy_observations or set(controller.watched) <= set(model.watched)
+    ):
         with contextlib.suppress(TooLargeError):
             return controller_value(model, controller)[0]
     return None

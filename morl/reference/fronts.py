@@ -8,8 +8,8 @@ from numbers import Real
 from typing import get_args
 
 from morl.core.instance import Instance
-from morl.core.solutions import FrontKind, SolutionSet
 from morl.core.instance_files import as_instance
+from morl.core.solutions import FrontKind, SolutionSet
 from morl.core.tabular import TabularModel, tabular_model
 from morl.errors import InputError, TooLargeError, UnsupportedError, unknown_name
 from morl.reference.approximation import approximate_front

@@ -26,7 +26,11 @@ def handovers(model: TabularModel, first: SolutionSet, then: SolutionSet, most: 
     """Up to `most` handovers with their exact values. Both sets' policies must track the state."""
     count = int(np.clip(_MAX_CELLS // model.n_states, 2, _MOST_POLICIES))
     leaders, followers = (
-        [policy for row in spread_rows(each.values, count) if (policy := each.policies[row].as_controller())]
+        [
+            policy
+            for row in spread_rows(each.values, count)
+            if (policy := each.policies[row].as_controller())
+        ]
         for each in (first, then)
     )
     moments, guesses = _guess_values(model, leaders, followers)
@@ -47,7 +51,7 @@ def _guess_values(
 
     def lead(policy: Controller, moments: Ints) -> tuple[Floats, Floats, int]:
         chances, earned = np.zeros((len(moments), n)), np.zeros((len(moments), d))
-        buffers = np.stack([start, start]), chances, earned
+        buffers = np.array([start, start], dtype=float), chances, earned
         return chances, earned, _lead(model.moves, policy.own_graph(), moments, *buffers)
 
     longest = np.array([min(model.horizon or _LONGEST, _LONGEST)])
@@ -67,7 +71,7 @@ def _guess_values(
 def _lead(
     moves: Moves, graph: Graph, moments: Ints, flow: Floats, chances: Floats, earned: Floats
 ) -> int:
-    """Note each state's discounted chance and the reward so far at each moment; gives the length."""
+    """Note each state's discounted chance and the reward at each moment; gives the length."""
     n, n_actions, switched, moment, length = flow.shape[1], moves.legal.shape[1], 0, 0, 0
     for step in range(moments[-1]):
         now, later = flow[step & 1], flow[1 - (step & 1)]
@@ -82,7 +86,9 @@ def _lead(
                 earned[moment, j] += now[state] * moves.rewards[state, graph.actions[state], j]
             for link in range(moves.offsets[pair], moves.offsets[pair + 1]):
                 if moves.successors[link] != END:
-                    later[moves.successors[link]] += moves.gamma * moves.probabilities[link] * now[state]
+                    later[moves.successors[link]] += (
+                        moves.gamma * moves.probabilities[link] * now[state]
+                    )
         if step + 1 == moments[moment]:
             for state in range(n):
                 chances[moment, state] = later[state]

@@ -75,7 +75,9 @@ def _back_up(
     """
     n, n_actions = rewards.shape
     offsets, successors, probabilities = moves.offsets, moves.successors, moves.probabilities
-    while counts[0] < last and max(changes[0], changes[1]) > small and counts[1] + n <= len(switches):
+    while (
+        counts[0] < last and max(changes[0], changes[1]) > small and counts[1] + n <= len(switches)
+    ):
         old, new = values[counts[0] & 1], values[1 - (counts[0] & 1)]
         rise = fall = 0.0
         link = 0

@@ -6,7 +6,8 @@ as good after waiting for it at the worst possible reward: whatever the later on
 earlier one can do too, with more time left and less discount.
 
 The thinned search also merges labels of one state and step that lie close together, as A*pex does
-(Zhang et al., 2022). The survivor keeps the ceiling of all that it stands for, so the loss is known.
+(Zhang et al., 2022). The survivor keeps the ceiling of all that it stands for, so the loss is
+known.
 """
 
 from typing import NamedTuple
@@ -84,7 +85,9 @@ def _grow(model: TabularModel, width: int, max_comparisons: int) -> tuple[Labels
         states = labels.links[first:size, STATE]
         if width and (crowding := np.bincount(states[states >= 0], minlength=1).max() / width) > 1:
             allowance += discount * spread.max() * (crowding - 1) / width
-        new_size = _extend(model.moves, worst, discount, allowance, labels, heads, first, size, work)
+        new_size = _extend(
+            model.moves, worst, discount, allowance, labels, heads, first, size, work
+        )
         first, size, steps = size, new_size, steps + 1
         if size > MAX_LABELS or work[0] < 0:
             raise TooLargeError(
@@ -93,9 +96,9 @@ def _grow(model: TabularModel, width: int, max_comparisons: int) -> tuple[Labels
             )
     # An unfinished path counts with the worst reward up to the horizon. If that is undominated,
     # no way of going on earns more, so any will do.
-    values, ceilings, elapsed, links = (each[:size] for each in labels)
-    rest = ((links[:, STATE] != END) * (length - elapsed))[:, None] * worst
-    return Labels(values + rest, ceilings + rest, elapsed, links), steps
+    labels = Labels._make(each[:size] for each in labels)
+    rest = ((labels.links[:, STATE] != END) * (length - labels.elapsed))[:, None] * worst
+    return labels._replace(values=labels.values + rest, ceilings=labels.ceilings + rest), steps
 
 
 def _plan(links: Ints, label: int, steps: int) -> Plan:
@@ -194,7 +197,7 @@ def _merge(labels: Labels, allowance: float, rival: int, new: int) -> bool:
 
 @kernel(inline=True)
 def _compare(labels: Labels, worst: Floats, earlier: int, later: int) -> tuple[bool, bool]:
-    """Whether the earlier label's ceiling is as good as the later one's, and the other way round."""
+    """Whether the earlier label's ceiling is as good as the later one's, and the reverse."""
     wait = labels.elapsed[later] - labels.elapsed[earlier]
     covered = covers = True
     for objective in range(len(worst)):

@@ -36,7 +36,8 @@ def _ranks(values: Floats) -> Floats:
 
 
 def spread_rows(values: Floats, most: int) -> Ints:
-    """Up to `most` undominated rows that leave a small additive ε, each objective's best among them.
+    """Up to `most` undominated rows that leave a small additive ε, each objective's best among
+    them.
 
     The row that is furthest from being covered joins next.
     """

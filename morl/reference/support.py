@@ -10,7 +10,7 @@ import math
 import numpy as np
 from scipy.spatial import ConvexHull, KDTree, QhullError
 
-from morl.core.arrays import Floats
+from morl.core.arrays import Flags, Floats, Ints
 from morl.core.controller import Controller
 from morl.core.solutions import SolutionSet
 from morl.core.tabular import TabularModel
@@ -102,7 +102,7 @@ class _Search:
             self.policies.append(policy)
             self._bytes += policy.actions.nbytes + policy.switches.nbytes
 
-    def optimistic(self, corners: Floats) -> tuple[Floats, Floats]:
+    def optimistic(self, corners: Floats) -> tuple[Floats, Flags]:
         """Upper bounds on the optimum at these weights, and whether each has been solved.
 
         Any mixture of solved weights gives a bound, once the distance to it is paid for. So Qhull
@@ -120,7 +120,7 @@ class _Search:
         return best, distance < 1e-12
 
 
-def _cells_beneath(solved: Floats, bounds: Floats, corners: Floats) -> Floats:
+def _cells_beneath(solved: Floats, bounds: Floats, corners: Floats) -> Ints:
     """For each corner, the solved weights of the facet of the bounds' lower hull that holds it."""
     heights = (bounds - bounds.min()) / (np.ptp(bounds) or 1.0)
     lid = np.append(solved[:, 1:].mean(axis=0), 2.0)
@@ -128,5 +128,7 @@ def _cells_beneath(solved: Floats, bounds: Floats, corners: Floats) -> Floats:
     lower = (hull.equations[:, -2] < -1e-6) & (hull.simplices < len(solved)).all(axis=1)
     planes = np.delete(hull.equations[lower], -2, axis=1) / -hull.equations[lower, -2:-1]
     places = np.column_stack([corners[:, 1:], np.ones(len(corners))])
-    highest = [(places[some] @ planes.T).argmax(axis=1) for some in blocks(len(places), len(planes))]
+    highest = [
+        (places[some] @ planes.T).argmax(axis=1) for some in blocks(len(places), len(planes))
+    ]
     return np.asarray(hull.simplices[lower][np.concatenate(highest)])

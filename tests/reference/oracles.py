@@ -3,6 +3,7 @@
 from collections import defaultdict
 from functools import cache
 
+import moocore
 import numpy as np
 from hypothesis import strategies as st
 
@@ -92,3 +93,59 @@ def assert_same_points(found, expected):
 def assert_policies_earn(instance, front):
     earned = [morl.evaluate(instance, policy).value for policy in front.policies]
     np.testing.assert_allclose(earned, front.values, atol=1e-9)
+
+
+def best_linear_values(instance, weights):
+    """The optimum for each row of weights, by backward induction to the horizon."""
+    outcomes, states = plain_rules(instance), [START]
+    for state in states:
+        reached = {after for action in outcomes(state) for _, after, _ in action}
+        states += [after for after in reached if after and after not in states]
+    number = {state: row for row, state in enumerate([*states, None])}
+    chances = np.zeros((len(states), len(instance.moves), len(number)))
+    rewards = np.zeros((*chances.shape[:2], len(weights)))
+    for state in states:
+        for action, listed in enumerate(outcomes(state)):
+            for chance, after, reward in listed:
+                chances[number[state], action, number[after]] += chance
+                rewards[number[state], action] += chance * (weights @ reward)
+    values = np.zeros((len(number), len(weights)))
+    for _ in range(instance.horizon or 400):
+        values[:-1] = (rewards + instance.gamma * chances @ values).max(axis=1)
+    return values[0]
+
+
+def plain_front_under_chance(instance):
+    """The Pareto front over all ways to act on the history, with nothing thinned."""
+    outcomes, zero = plain_rules(instance), np.zeros((1, instance.n_objectives))
+
+    @cache
+    def front(state, steps):
+        if state is None or not steps:
+            return zero
+        union = []
+        for listed in outcomes(state):
+            sums, chances = zero, defaultdict(float)
+            for chance, after, reward in listed:
+                sums = sums + chance * reward
+                chances[after] += chance
+            for after, chance in chances.items():
+                added = sums[:, None] + instance.gamma * chance * front(after, steps - 1)
+                sums = moocore.filter_dominated(added.reshape(-1, zero.size), maximise=True)
+            union.extend(sums)
+        return moocore.filter_dominated(np.array(union), maximise=True)
+
+    return front(START, instance.horizon)
+
+
+def assert_earned_in_gymnasium(instance, policy, value, episodes=400):
+    env, returns = morl.make_env(instance), np.zeros((episodes, instance.n_objectives))
+    for episode, total in enumerate(returns):
+        observation, choose, discount = env.reset(seed=episode)[0], policy.start(seed=0), 1.0
+        while discount > 1e-6:
+            observation, reward, *ended, _ = env.step(choose(observation))
+            total += discount * reward
+            discount *= instance.gamma * (not any(ended))
+    # The second term allows for outcomes that are too rare to have come up.
+    slack = 5 * returns.std(axis=0) / episodes**0.5 + 10 * (1 + abs(value)) / episodes
+    assert (abs(returns.mean(axis=0) - value) <= slack).all()

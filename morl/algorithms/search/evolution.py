@@ -13,7 +13,9 @@ from morl.core.arrays import Floats
 
 
 class _Edits(Mutation):  # type: ignore[misc]
-    """Replaces, inserts or deletes short runs of steps. An edit shifts what follows, as a route needs."""
+    """Replaces, inserts or deletes short runs of steps. An edit shifts what follows, as a route
+    needs.
+    """
 
     def __init__(self, gene: int, rng: np.random.Generator) -> None:
         super().__init__()

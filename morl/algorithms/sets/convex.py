@@ -6,6 +6,7 @@ are pruned as they grow: a sum's best vector under a weight adds up each success
 only vectors that lead at a corner weight of the set so far are ever formed (Cheng, 1988).
 """
 
+import dataclasses
 from functools import partial
 from typing import NamedTuple
 
@@ -13,6 +14,13 @@ import numpy as np
 
 from morl.algorithms.archive import covers
 from morl.algorithms.sets.corners import Corners, add_vector, dot, new_corners
+from morl.core.arrays import Flags, Floats, Ints
+from morl.core.kernel import kernel
+from morl.core.policy import Policy
+from morl.core.solver import Progress
+from morl.core.tabular import END, Moves, TabularModel
+from morl.metrics.pruning import convex_indices, corner_weights
+from morl.reference.induction import state_tracker
 from morl.reference.sets.iteration import Precision, ValueSets, precision_for
 from morl.reference.sets.nodes import (
     MAX_SET,
@@ -22,11 +30,6 @@ from morl.reference.sets.nodes import (
     copy_settled,
     fill_node,
 )
-from morl.core.arrays import Flags, Floats, Ints
-from morl.core.kernel import kernel
-from morl.core.solver import Progress
-from morl.core.tabular import END, Moves, TabularModel
-from morl.metrics.pruning import convex_indices
 
 _NUDGE = 1e-10
 
@@ -39,17 +42,53 @@ class _Scratch(NamedTuple):
     kept: Flags
 
 
-def convex_solution(model: TabularModel, tolerance: float, keep_ties: bool) -> Progress:
-    """The model's convex coverage set; one backup may lose `tolerance` of linear utility."""
-    n, d = model.n_states, model.n_objectives
+def convex_solution(
+    model: TabularModel, tolerance: float, keep_ties: bool, max_sweeps: int
+) -> tuple[Progress, int]:
+    """The model's convex coverage set, and the work that it took.
+
+    Where moves are random, one backup may lose `tolerance` of linear utility, and there are at most
+    `max_sweeps`.
+    """
+    n, d, chance = model.n_states, model.n_objectives, bool((model.moves.probabilities < 1).any())
     best, asked = np.zeros((2, n + 1), dtype=np.int64)
     scratch = _Scratch(np.zeros(d), best, np.zeros(n), asked, np.zeros(MAX_SET, dtype=np.bool_))
-    precision = precision_for(model, tolerance)
-    sets = ValueSets(model, partial(_sweep, new_corners(d, MAX_SET), scratch, precision, keep_ties))
+    precision = precision_for(model, tolerance * chance)
+    sweep = partial(_sweep, new_corners(d, MAX_SET), scratch, precision, keep_ties)
+    sets = ValueSets(model, sweep, max_sweeps if chance else None)
     if not len(sets.values):
-        return Progress()
+        return Progress(), sets.work
     rows = convex_indices(sets.values, keep_ties=keep_ties)
-    return Progress(sets.policies(rows), sets.values[rows])
+    if chance and sets.sweeps != model.horizon:
+        return Progress(_greedy_policies(sets, scratch, rows), sets.values[rows]), sets.work
+    return Progress(sets.policies(rows), sets.values[rows]), sets.work
+
+
+def _greedy_policies(sets: ValueSets, scratch: _Scratch, rows: Ints) -> list[Policy]:
+    """Far from the horizon the clock hardly matters: act greedily under a weight that favours the
+    row.
+    """
+    values, tracker, policies = sets.values[rows], state_tracker(sets.model), list[Policy]()
+    corners = corner_weights(values)
+    shortfalls = (scores := corners @ values.T).max(axis=1, keepdims=True) - scores
+    for shortfall in shortfalls.T:
+        scratch.weights[:] = corners[shortfall <= shortfall.min() + 1e-9 * abs(values).max()].mean(
+            0
+        )
+        actions = np.zeros_like(tracker.actions)
+        _act_greedily(scratch, sets.moves, sets.nodes, sets.spans, actions)
+        policies.append(dataclasses.replace(tracker, actions=actions))
+    return policies
+
+
+@kernel
+def _act_greedily(
+    scratch: _Scratch, moves: Moves, nodes: Nodes, spans: Ints, actions: Ints
+) -> None:
+    spare = nodes.size[0]
+    for state in range(len(actions) - 1):
+        if _write_best(scratch, moves, nodes, spans, state, spare):
+            actions[state] = nodes.pairs[spare] % moves.legal.shape[1]
 
 
 @kernel

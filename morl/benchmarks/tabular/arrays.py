@@ -38,7 +38,9 @@ def instance_from_arrays(
     """
     chances, gains = _numbers(transitions, "transitions"), _numbers(rewards, "rewards")
     if chances.ndim != 3 or chances.shape[0] != chances.shape[2] or not chances.size:
-        raise InputError(f"transitions need the shape (states, actions, states), not {chances.shape}")
+        raise InputError(
+            f"transitions need the shape (states, actions, states), not {chances.shape}"
+        )
     n, n_actions, _ = chances.shape
     if gains.shape[:2] != (n, n_actions) or gains.shape[2:-1] not in ((), (n,)):
         raise InputError(
@@ -61,9 +63,8 @@ def instance_from_arrays(
                 f"transitions[{s}, {a}] are not probabilities; if episodes end in state {s}, "
                 "list it in terminal"
             )
-    return TabularInstance(
-        outcomes=outcomes, start=_starts(start, n), gamma=gamma, horizon=horizon, names=names
-    )
+    keys: dict[str, Any] = {"outcomes": outcomes, "start": _starts(start, n), "names": names}
+    return TabularInstance(gamma=gamma, horizon=horizon, **keys)
 
 
 def _numbers(given: ArrayLike, name: str) -> Floats:

@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 Number = Annotated[int, Field(ge=0, lt=2**31)]
-Outcome = tuple[Number, Number, Annotated[int, Field(ge=-1, lt=2**31)], Probability, tuple[float, ...]]
+Outcome = tuple[
+    Number, Number, Annotated[int, Field(ge=-1, lt=2**31)], Probability, tuple[float, ...]
+]
 
 _SUM_TOLERANCE = 1e-6  # single precision
 _MOST_DRAWN = 2000
@@ -31,8 +33,8 @@ class TabularInstance(Instance):
     Attributes
     ----------
     outcomes
-        Rows `(state, action, next state, probability, rewards)`. The next state −1 ends the episode.
-        Every state needs every action.
+        Rows `(state, action, next state, probability, rewards)`. The next state −1 ends the
+        episode. Every state needs every action.
     start
         Pairs `(state, probability)`.
     names
@@ -62,7 +64,9 @@ class TabularInstance(Instance):
         (n_states, n_actions), (pairs, _, chances) = self.shape, self._columns()
         if n_states * n_actions > len(pairs) or len(np.unique(pairs)) < n_states * n_actions:
             absent = np.setdiff1d(np.arange(len(pairs) + 1), pairs)[0]
-            raise ValueError(f"state {absent // n_actions} has no outcome of action {absent % n_actions}")
+            raise ValueError(
+                f"state {absent // n_actions} has no outcome of action {absent % n_actions}"
+            )
         sums = np.bincount(pairs, chances)
         for pair in np.flatnonzero(abs(sums - 1) > _SUM_TOLERANCE)[:1]:
             raise ValueError(
@@ -84,7 +88,9 @@ class TabularInstance(Instance):
         return self.names or tuple(f"objective {j}" for j in range(len(self.outcomes[0][4])))
 
     def _columns(self) -> tuple[Ints, Ints, Floats]:
-        states, actions, successors, chances = map(np.array, list(zip(*self.outcomes, strict=True))[:4])
+        states, actions, successors, chances = map(
+            np.array, list(zip(*self.outcomes, strict=True))[:4]
+        )
         return states * self.shape[1] + actions, successors, chances
 
     def build_simulator(self) -> Simulator:
@@ -99,7 +105,13 @@ class TabularInstance(Instance):
         chances = (chances / np.bincount(pairs, chances)[pairs])[rows]
         return Simulator(
             params=Params(
-                n_actions, starts, shares / shares.sum(), offsets, successors[rows], chances, rewards
+                n_actions,
+                starts,
+                shares / shares.sum(),
+                offsets,
+                successors[rows],
+                chances,
+                rewards,
             ),
             state_size=1,
             state_dtype=np.int32,

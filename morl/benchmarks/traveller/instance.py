@@ -161,6 +161,7 @@ class TravellerInstance(Instance):
             deterministic=self.failure == 0 and self.miss_probability == 0,
             noisy_observations=self.miss_probability > 0,
             reliable_entries=2,
+            hidden_state=self.observability == "partial",
             noisy_rewards=any(isinstance(each.reward, tuple) for each in self.resources),
             state_count=self._state_count() if discrete else None,
         )

@@ -1,11 +1,12 @@
 """The reference of a continuous Traveller, between two finite problems on one lattice.
 
-Routes through the lattice's points can really be taken. For the optimistic problem each point stands
-for the half-open cell above and right of it: a step of at most 1 crosses at most m cells, and a cell
-collects whatever any part of it could. So no real route earns more than that problem allows.
+Routes through the lattice's points can really be taken. For the optimistic problem each point
+stands for the half-open cell above and right of it: a step of at most 1 crosses at most m cells,
+and a cell collects whatever any part of it could. So no real route earns more than that problem
+allows.
 """
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium import spaces
@@ -112,7 +113,9 @@ def continuous_front(instance: TravellerInstance, kind: FrontKind) -> SolutionSe
     policies = [policies[row] for row in front_rows(values, kind)]
     # Fresh episodes, because the estimates that chose these policies favour them.
     results = [evaluate(judged, each, episodes=_EPISODES, seed=1) for each in policies]
-    values, errors = np.array([(each.value, each.standard_error) for each in results]).swapaxes(0, 1)
+    values, errors = np.array([(each.value, each.standard_error) for each in results]).swapaxes(
+        0, 1
+    )
     sure, optimistic = values - _STANDARD_ERRORS * errors, tabular_model(_finest(instance, True))
     if kind == "pareto" and instance == calm:
         best = model_front(optimistic, kind, None)
@@ -132,7 +135,7 @@ def continuous_front(instance: TravellerInstance, kind: FrontKind) -> SolutionSe
 
 
 def _finest(instance: TravellerInstance, optimistic: bool) -> _Lattice:
-    shared = {"of": instance, "horizon": instance.horizon, "gamma": instance.gamma}
+    shared: dict[str, Any] = {"of": instance, "horizon": instance.horizon, "gamma": instance.gamma}
     for stride in _STRIDES:
         lattice = _Lattice(stride=stride, optimistic=optimistic, **shared)
         if lattice.links <= (_MAX_LINKS if stride == 1 else _AFFORDABLE_LINKS):

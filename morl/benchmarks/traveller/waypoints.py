@@ -1,8 +1,8 @@
 """A policy for the continuous field that keeps to its route when moves fail."""
 
 from collections.abc import Callable
-from functools import partial
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -17,7 +17,7 @@ from morl.reference.episodes import visited_states
 
 @dataclass(frozen=True, eq=False)
 class Waypoints(Policy):
-    """Head for each of the `(n, 2)` places until a step ends in reach of it, and then for the goal."""
+    """Head for each of the `(n, 2)` places until a step ends in its reach, then for the goal."""
 
     kind: ClassVar[str] = "waypoints"
     deterministic: ClassVar[bool] = True
@@ -56,9 +56,11 @@ def waypoints_of(instance: TravellerInstance, plan: Policy) -> Waypoints:
 
 @kernel
 def _steer(places: Floats, reached: Ints, x: float, y: float, action: Floats) -> None:
-    """`reached` counts the places done, and is -1 before the first step, which alone can collect."""
+    """`reached` counts the places done, and is -1 before the first step, as only steps collect."""
     first = at = max(reached[0], 0)
-    while reached[0] >= 0 and at < len(places) and abs(places[at, 0] - x) + abs(places[at, 1] - y) < 1:
+    while (
+        reached[0] >= 0 and at < len(places) and abs(places[at, 0] - x) + abs(places[at, 1] - y) < 1
+    ):
         if at > first and places[at, 0] == places[first, 0] and places[at, 1] == places[first, 1]:
             break  # collecting there again takes another step
         at += 1

@@ -14,7 +14,9 @@ def register(app: typer.Typer) -> None:
 
 def export(
     file: InstanceFile,
-    out: Annotated[Path | None, typer.Option(help="The model file.", show_default="NAME.prism")] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="The model file.", show_default="NAME.prism")
+    ] = None,
     index: Index = 0,
 ) -> None:
     """Write a finite instance as a PRISM model, for PRISM or Storm."""

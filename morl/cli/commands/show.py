@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from morl.cli.commands.front import Index, InstanceFile, Kind, Tolerance, chosen_instance, describe_front
+from morl.cli.commands.front import (
+    Index,
+    InstanceFile,
+    Kind,
+    Tolerance,
+    chosen_instance,
+    describe_front,
+)
 from morl.errors import InputError, TooLargeError, UnsupportedError
 
 if TYPE_CHECKING:

@@ -11,8 +11,6 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from morl.reference.induction import state_tracker
-from morl.reference.sets.nodes import MAX_SET, Nodes, new_nodes, reachable
 from morl.core.arrays import Floats, Ints
 from morl.core.controller import LOST, Controller
 from morl.core.finite_policies import Plan
@@ -20,6 +18,8 @@ from morl.core.kernel import kernel
 from morl.core.policy import Policy
 from morl.core.tabular import END, Moves, TabularModel
 from morl.errors import TooLargeError
+from morl.reference.induction import state_tracker
+from morl.reference.sets.nodes import MAX_SET, Nodes, new_nodes, reachable
 
 MAX_BYTES = 2**29
 _STATES_PER_CALL = 512
@@ -43,17 +43,22 @@ def precision_for(model: TabularModel, tolerance: float) -> Precision:
 
 
 class ValueSets:
-    """Every state's set, swept to the horizon or until nothing changes."""
+    """Every state's set, swept to the horizon, to `max_sweeps`, or until nothing changes.
 
-    def __init__(self, model: TabularModel, sweep: Sweep) -> None:
+    `work` sums the squared sizes of the sets made, which is about what they cost.
+    """
+
+    def __init__(self, model: TabularModel, sweep: Sweep, max_sweeps: int | None = None) -> None:
         if not model.deterministic:
             state_tracker(model)  # refuses a model whose states no policy could tell apart
         self.model, self.moves, self._sweep = model, model.moves, sweep
         self.nodes = new_nodes(self.moves, 16 * MAX_SET)
         self.spans = np.tile(np.array([0, 1], dtype=np.int64), (model.n_states + 1, 1))
         due, self.sweeps = np.arange(model.n_states), 0
-        while len(due) and self.sweeps != model.horizon:
+        self.work = 0
+        while len(due) and self.sweeps not in (model.horizon, max_sweeps):
             old_spans = self._back_up(due)
+            self.work += int(((np.diff(self.spans[due]) + 4) ** 2).sum())
             due = np.empty(model.n_states, dtype=np.int64)
             due = due[: _list_due(self.moves, old_spans, self.spans, due)]
             self.sweeps += 1

@@ -76,7 +76,9 @@ def _sweep(
             if not available(moves, spans, state, action):
                 continue
             pair = state * n_actions + action
-            side, count, lost = _add_outcomes(scratch, precision.tolerance, moves, nodes, spans, pair)
+            side, count, lost = _add_outcomes(
+                scratch, precision.tolerance, moves, nodes, spans, pair
+            )
             scratch.loss[0] = 0.0
             for member in range(count):
                 for outcome in range(moves.offsets[pair + 1] - moves.offsets[pair]):
@@ -112,7 +114,9 @@ def _add_outcomes(
         for child in scratch.order[: spans[after, 1] - spans[after, 0]]:
             for member in range(count):
                 for j in range(d):
-                    sums[1 - side, size, j] = sums[side, member, j] + weight * nodes.values[child, j]
+                    sums[1 - side, size, j] = (
+                        sums[side, member, j] + weight * nodes.values[child, j]
+                    )
                 if alone or _is_new(scratch, sums[1 - side, : size + 1], slack):
                     for outcome in range(link - low):
                         choices[1 - side, size, outcome] = choices[side, member, outcome]

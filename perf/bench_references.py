@@ -1,0 +1,87 @@
+"""Certified fronts under chance: beside Storm, and as the instances grow."""
+
+import importlib.util
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import morl
+from perf.measure import peak_mebibytes, report, seconds
+
+STORM_CAP = 300
+AUTHORS = {
+    "domain": "traveller",
+    **{"width": 6, "height": 6, "failure": 0.4, "gamma": 0.95, "horizon": None},
+    "resources": [
+        {"x": 1, "y": 2, "type": 0, "reward": [0.5, 2]},
+        {"x": 3, "y": 1, "type": 1, "reward": [1, 2.5]},
+        {"x": 0, "y": 4, "type": 1, "reward": [0.3, 1]},
+    ],
+}
+STORM = """
+import sys, stormpy
+program = stormpy.parse_prism_program(sys.argv[1])
+query = stormpy.parse_property(open(sys.argv[1]).readlines()[1][3:], context=program)
+settings = stormpy.Environment()
+settings.modelchecker().multi().precision = stormpy.Rational("1/10000")
+stormpy.model_checking(stormpy.build_model(program, [query]), query, environment=settings)
+"""
+
+
+def beside_storm():
+    instance = morl.instance_from_dict(AUTHORS)
+    ours = seconds(lambda: morl.reference_front(instance, "convex"), repeats=3)
+    if not importlib.util.find_spec("stormpy"):
+        report("Convex set at 1e-4, 6×6 (install stormpy to compare)", ours, "s")
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        morl.export_prism(instance, path := Path(folder, "model.prism"))
+        start, outcome = time.perf_counter(), "finished in"
+        try:
+            subprocess.run([sys.executable, "-c", STORM, path], check=True, timeout=STORM_CAP)
+        except subprocess.TimeoutExpired:
+            outcome = "unfinished after"
+        theirs = time.perf_counter() - start
+    detail = f"{ours:.2f} s; Storm {outcome} {theirs:.0f} s"
+    report("Convex set at 1e-4, 6×6, against Storm", theirs / ours, at_least=100, detail=detail)
+
+
+def growth(kind, side, resources, types, tolerance=None, at_most=None, **keys):
+    family = {"width": side, "height": side, "n_resources": resources, "n_types": types, **keys}
+    code = f"""
+import time, morl
+family = morl.benchmarks.CollectingTraveller(amounts=(0.2, 3), **{family})
+start = time.perf_counter()
+try:
+    front = morl.reference_front(family.instance(0), {kind!r}, tolerance={tolerance})
+    print(f"{{time.perf_counter() - start:.1f}} s, {{len(front)}} points, error {{front.error:.2g}}")
+except morl.TooLargeError as refusal:
+    print(f"refused after {{time.perf_counter() - start:.1f}} s")
+"""
+    notes = []
+    peak = peak_mebibytes(code, notes)
+    work = f"{kind}, {side}×{side}, {resources} resources, {types + 1} objectives"
+    report(f"{work}, {keys}", peak, "MiB", at_most=at_most, detail=" ".join(notes))
+
+
+def main():
+    slippery = {"failure": 0.4, "gamma": 0.95}
+    growth("convex", 10, 5, 2, 1e-3, at_most=1024, **slippery)
+    for size in (6, 3, 2), (10, 3, 2), (20, 3, 2), (6, 5, 2), (6, 8, 2), (6, 4, 3), (6, 4, 4):
+        growth("convex", *size, 1e-3, **slippery)
+    growth("convex", 10, 15, 2, 1e-3, **slippery)
+    for size in (6, 3, 2), (10, 5, 2), (6, 4, 3):
+        growth("pareto", *size, **slippery)
+    for size in (10, 6, 2), (10, 10, 2), (20, 10, 3):
+        growth("pareto", *size, gamma=0.95)
+    for size in (50, 22, 3), (50, 24, 3):
+        growth("pareto", *size)
+    for size in (4, 2, 2), (7, 6, 2), (10, 10, 2), (10, 16, 2):
+        growth("pareto", *size, continuous=True)
+    beside_storm()
+
+
+if __name__ == "__main__":
+    main()
