@@ -56,7 +56,8 @@ family = morl.benchmarks.CollectingTraveller(amounts=(0.2, 3), **{family})
 start = time.perf_counter()
 try:
     front = morl.reference_front(family.instance(0), {kind!r}, tolerance={tolerance})
-    print(f"{{time.perf_counter() - start:.1f}} s, {{len(front)}} points, error {{front.error:.2g}}")
+    taken = time.perf_counter() - start
+    print(f"{{taken:.1f}} s, {{len(front)}} points, error {{front.error:.2g}}")
 except morl.TooLargeError as refusal:
     print(f"refused after {{time.perf_counter() - start:.1f}} s")
 """
@@ -67,6 +68,9 @@ except morl.TooLargeError as refusal:
 
 
 def main():
+    for kind in "pareto", "convex":  # fills the compile cache
+        for keys in {"failure": 0.2}, {"gamma": 0.9}, {"continuous": True}, {}:
+            morl.reference_front({"domain": "traveller", **keys}, kind)
     slippery = {"failure": 0.4, "gamma": 0.95}
     growth("convex", 10, 5, 2, 1e-3, at_most=1024, **slippery)
     for size in (6, 3, 2), (10, 3, 2), (20, 3, 2), (6, 5, 2), (6, 8, 2), (6, 4, 3), (6, 4, 4):

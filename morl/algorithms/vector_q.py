@@ -104,7 +104,7 @@ def _greedy_policies(tables: _Tables) -> Progress:
     return Progress([TablePolicy(seen, actions[number]) for number in distinct], claims)
 
 
-@kernel
+@kernel(inline=True)
 def _rank(tables: _Tables, state: int, tried_only: bool) -> None:
     """Find each weight's greedy action."""
     weights, score, top, best = tables.weights, tables.scores[0], tables.scores[1], tables.best
@@ -114,8 +114,9 @@ def _rank(tables: _Tables, state: int, tried_only: bool) -> None:
         if tried_only and not tables.visits[state, action]:
             continue
         q = tables.q[state, action]
-        score[:] = 0.0
-        for j in range(len(weights)):
+        for k in range(len(best)):
+            score[k] = weights[0, k] * q[0, k]
+        for j in range(1, len(weights)):
             for k in range(len(best)):
                 score[k] += weights[j, k] * q[j, k]
         for k in range(len(best) if len(tables.utopia) else 0):
@@ -169,7 +170,7 @@ def _learn(
     return True
 
 
-@kernel
+@kernel(inline=True)
 def _update(
     tables: _Tables, state: int, action: int, reward: Floats, gamma: float, after: int, rate: float
 ) -> None:
