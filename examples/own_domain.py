@@ -83,5 +83,5 @@ class Corridor(extend.Family):
 if __name__ == "__main__":
     morl.register_domain(Corridor)
     morl.check_domain(Corridor)
-    instance = Corridor(length=6, slip=0.0).sample(1, seed=0)[0]
-    print(morl.reference_front(instance, kind="pareto").values)
+    instance = Corridor(length=6).sample(1, seed=0)[0]
+    print(morl.reference_front(instance, kind="convex").values)

@@ -90,7 +90,9 @@ def _flat_space(space: spaces.Space[Any]) -> spaces.Box:
     return spaces.Box(low, high, dtype=low.dtype.type)
 
 
-def foreign_simulator(make: Callable[[], gymnasium.Env[Any, Any]]) -> Simulator:
+def foreign_simulator(
+    make: Callable[[], gymnasium.Env[Any, Any]], deterministic: bool = False
+) -> Simulator:
     """A simulator over the environments that `make` returns.
 
     Tuples and dictionaries of observations are flattened. A truncation counts as the end.
@@ -113,6 +115,7 @@ def foreign_simulator(make: Callable[[], gymnasium.Env[Any, Any]]) -> Simulator:
         action_space=acts,
         reward_low=rewards.low,
         reward_high=rewards.high,
+        deterministic=deterministic,
         copyable=False,
     )
 
@@ -127,6 +130,8 @@ class GymnasiumInstance(Instance):
     ----------
     env_id, kwargs
         As for `gymnasium.make`.
+    deterministic
+        Your word that nothing in it is random, so that one episode gives a policy's value.
     horizon
         Takes the place of the environment's registered time limit, which is its default.
     """
@@ -135,6 +140,7 @@ class GymnasiumInstance(Instance):
 
     env_id: str
     kwargs: dict[str, Any] = Field(default_factory=dict)
+    deterministic: bool = False
 
     def __init__(self, /, **values: Any) -> None:
         _register_mo_gymnasium()
@@ -177,7 +183,7 @@ class GymnasiumInstance(Instance):
             return None if declare is None else np.array(declare(gamma=self.gamma), dtype=float)
 
     def build_simulator(self) -> Simulator:
-        return foreign_simulator(self.make)
+        return foreign_simulator(self.make, self.deterministic)
 
     @property
     def objectives(self) -> tuple[str, ...]:

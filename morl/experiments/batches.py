@@ -33,6 +33,7 @@ class BenchmarkKeys(Settings):
     label: Label | None = None
     count: Annotated[int, Field(ge=1, le=1_000_000)] | None = None
     seed: int = Field(0, ge=0)
+    ids: tuple[str, ...] | None = None
     steps: Count | None = None
     solvers: Annotated[tuple[Any, ...], Field(min_length=1)] | None = None
     references: tuple[FrontKind, ...] = ("pareto", "convex")
@@ -89,10 +90,18 @@ def read_batches(key: str, table: Any, folder: Path, problems: Problems) -> list
             with problems.at(key):
                 settings = _with_null_horizon(choice.settings)
                 instances = tuple(dict.fromkeys(origin.make(settings)))
+                _check_ids(instances, keys.ids)
                 family = origin.family(**settings) if origin.family else None
                 name = keys.label or origin.name
                 batches.append(Batch(name, choice, keys, family, instances, origin.written))
     return batches
+
+
+def _check_ids(instances: tuple[Instance, ...], expected: tuple[str, ...] | None) -> None:
+    found = tuple(each.id for each in instances)
+    if expected not in (None, found):
+        text = f"the benchmark is frozen, but its instances are now {', '.join(found)}"
+        raise SettingsError([("ids", text)])
 
 
 def _owns_file(given: Mapping[str, Any]) -> bool:

@@ -169,7 +169,7 @@ def _benchmarks(
     return tuple(
         Benchmark(
             label=label,
-            parameters=plain(batch.choice.settings),
+            parameters=plain({"domain": batch.instances[0].domain, **batch.choice.settings}),
             family=batch.family,
             instances=batch.instances,
             solvers=roster.labelled(lineup),

@@ -1,0 +1,90 @@
+"""Figures 2 and 4 of Zintgraf et al. (2015), in the paper's own units."""
+
+import numpy as np
+import pandas as pd
+
+from morl import metrics
+from morl.metrics.utilities import Utility
+from morl.reports.curves import learning_curve
+from morl.reports.groups import Group, Measure, benchmark_groups, by_solver
+from morl.reports.page import Gallery, Picture, Section
+from morl.reports.scores import Scored
+from morl.reports.statistics import steps_to_reach
+from morl.reports.tables import Cell, Table
+
+_SIZES = "4×4", "7×7", "10×10"
+_ACTION_SPACES = "4×4, tiny actions", "4×4", "4×4, full actions"
+_HULL_PROBLEM = "convex hull problem"
+_EPSILON = Measure("additive_epsilon", "Additive ε")
+_UNIFORM = metrics.Dirichlet()
+_UTILITIES: dict[str, Utility] = {
+    "Linear utility": metrics.Linear(),
+    "Minimum plus linear utility": metrics.MinimumPlusLinear([1, 2]),
+}
+
+
+def sections(scored: Scored) -> list[Section]:
+    groups = {group.label: group for group in benchmark_groups(scored)}
+    figure_2 = [
+        groups[label] for label in dict.fromkeys(_SIZES + _ACTION_SPACES) if label in groups
+    ]
+    galleries = [
+        Gallery(
+            [_epsilon_picture(scored, groups[each]) for each in labels if each in groups], caption
+        )
+        for labels, caption in ((_SIZES, "By size."), (_ACTION_SPACES, "By action space."))
+    ]
+    found = [Section("Figure 2", [*galleries, _epsilon_table(figure_2)])]
+    if _HULL_PROBLEM in groups:
+        found.append(_figure_4(scored, groups[_HULL_PROBLEM]))
+    return found
+
+
+def _epsilon_picture(scored: Scored, group: Group) -> Picture:
+    figure = learning_curve(scored, group, _EPSILON)
+    figure.axes[0].set_yscale("symlog", linthresh=1)
+    figure.axes[0].set_ylim(bottom=-0.1)
+    return Picture(f"figure 2 {group.label}", figure, group.label)
+
+
+def _epsilon_table(groups: list[Group]) -> Table:
+    table: list[list[Cell]] = []
+    for group in groups:
+        for solver, rows in by_solver(group.rows):
+            curves = rows.pivot_table(_EPSILON.column, ["instance", "seed"], "steps")
+            steps = steps_to_reach(curves.columns, curves, 0)
+            solved, final = steps[np.isfinite(steps)], rows[rows["final"]]
+            table.append(
+                [
+                    *(group.label, solver, f"{len(solved)} of {len(steps)}"),
+                    int(np.median(solved)) if len(solved) else None,
+                    *(float(final[column].mean()) for column in (_EPSILON.column, "mul")),
+                ]
+            )
+    columns = ["Field", "Solver", "Reach ε 0", "Median steps", "Final ε", "Final MUL"]
+    return Table(columns, table, "The median is over the runs that reach ε 0; ε and MUL are means.")
+
+
+def _figure_4(scored: Scored, group: Group) -> Section:
+    rows = pd.DataFrame(
+        {
+            **{"solver": run.solver, "instance": run.instance, "seed": run.seed, "gamma": 1.0},
+            **{"steps": at.steps, "final": at is run.checkpoints[-1], "values": "exact"},
+            **{
+                title: metrics.expected_utility(at.values, utility=utility, weights=_UNIFORM)
+                for title, utility in _UTILITIES.items()
+            },
+        }
+        for run in scored.results.runs
+        for at in run.checkpoints
+        if run.benchmark == group.label and len(at.values)
+    )
+    pictures = []
+    for title in _UTILITIES:
+        figure = learning_curve(scored, Group(group.label, rows), Measure(title, "EUM"))
+        figure.axes[0].set_ylim(rows[title].max() - 0.6, rows[title].max() + 0.05)
+        pictures.append(Picture(f"figure 4 {title}", figure, title))
+    final = rows[rows["final"]].groupby("solver", sort=False)[list(_UTILITIES)].mean()
+    caption = "Final EUM on the convex hull problem. The non-linear one is from Sobol weights."
+    table = Table(["Solver", *_UTILITIES], final.reset_index().to_numpy().tolist(), caption)
+    return Section("Figure 4", [Gallery(pictures, "The axes show the top of each curve."), table])

@@ -1,0 +1,139 @@
+import errno
+import json
+import signal
+import subprocess
+import zipfile
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import morl
+from morl.experiments import store
+from morl.experiments.loading import load_experiment
+from morl.experiments.runner import run_experiment
+from morl.experiments.toml_text import experiment_text
+
+EXPERIMENT = {
+    "seeds": 2,
+    "steps": 300,
+    "checkpoints": 2,
+    "solvers": ["random-archive", {"name": "mine:walk", "pause": 0.1, "gate": "gate"}],
+    "benchmarks": [{"domain": "traveller", "count": 3}],
+}
+
+
+def run(out, jobs=1, **changes):
+    return run_experiment(load_experiment({**EXPERIMENT, **changes}), out, jobs=jobs)
+
+
+def assert_same_results(*folders):
+    first, *others = (morl.load_results(folder).drop(columns="seconds") for folder in folders)
+    assert len(first) == 24
+    for other in others:
+        pd.testing.assert_frame_equal(first, other)
+
+
+def stamps(folder):
+    return {path: path.stat().st_mtime_ns for path in Path(folder).glob("r*/*.npz")}
+
+
+@pytest.mark.parametrize("sign", [signal.SIGINT, signal.SIGKILL])
+def test_an_interrupted_run_resumes_to_the_same_results(workspace, spawn, wait_until, sign):
+    Path("e.toml").write_text(experiment_text(EXPERIMENT))
+    process = spawn("morl", "run", "e.toml", "--out", "broken", "--jobs", 1)
+    wait_until(lambda: len(list(workspace.glob("gate/*"))) >= 2)
+    process.send_signal(sign)
+    assert process.wait() in (130, -signal.SIGKILL)
+    kept = stamps("broken")
+    assert 0 < store.ResultStore("broken").read().missing < 12
+    run("broken"), run("whole", jobs=2)
+    assert kept.items() <= stamps("broken").items()
+    assert_same_results("broken", "whole")
+
+
+def test_a_full_disk_and_a_damaged_file_cost_nothing_else(workspace, monkeypatch):
+    run("whole")
+    calls = iter(range(100))
+
+    def filling_up(descriptor):
+        if next(calls) >= 15:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch, pytest.raises(morl.InputError, match="No space left"):
+        patch.setattr("os.fsync", filling_up)
+        run("broken")
+    assert not list(workspace.glob("broken/**/*.partial"))
+    victim = next(workspace.glob("broken/runs/*"))
+    victim.write_bytes(victim.read_bytes()[:100])
+    run("broken")
+    assert_same_results("broken", "whole")
+
+
+def test_only_what_is_new_is_run_and_an_edited_solver_is_new(workspace):
+    run("out")
+    before = stamps("out")
+    assert len(before) == 12 + 2 * 3
+    run("out", seeds=3, solvers=[*EXPERIMENT["solvers"], "ols"])
+    assert before.items() <= (grown := stamps("out")).items()
+    assert len(grown) == 27 + 2 * 3
+    Path("mine.py").write_text(Path("mine.py").read_text().replace("seed % 7", "seed % 5"))
+    run("out")
+    assert len(stamps("out")) == len(grown) + 6
+
+
+def test_two_runners_share_a_folder(workspace, spawn):
+    Path("e.toml").write_text(experiment_text(EXPERIMENT))
+    both = [spawn("morl", "run", "e.toml", "--out", "shared", "--jobs", 1) for _ in range(2)]
+    run("alone")
+    assert [process.wait() for process in both] == [0, 0]
+    assert_same_results("shared", "alone")
+
+
+def test_a_broken_solver_costs_its_own_run_and_is_tried_again(workspace):
+    flaky = {"name": "mine:flaky", "how": ["raise", "hang", "die"], "unless": "mended"}
+    keys = {"solvers": [{**flaky, "time_limit": 1}, "ols"], "seeds": 1}
+    keys["benchmarks"] = [{"domain": "traveller", "count": 1}]
+    results = run("out", **keys)
+    assert [each.solver for each in results.runs] == ["ols"]
+    causes = "no luck", "time limit of 1 s", "signal 9"
+    assert all(cause in each.reason for cause, each in zip(causes, results.failures, strict=True))
+    Path("mended").touch()
+    results = run("out", **keys)
+    assert (len(results.runs), results.failures) == (4, [])
+
+
+def test_a_run_is_plain_data_whose_policies_still_earn_its_values(workspace):
+    results = run(
+        "out", solvers=["chvi"], benchmarks=[{"domain": "traveller", "failure": 0.2, "count": 1}]
+    )
+    record, stored = results.runs[0], store.ResultStore("out")
+    with zipfile.ZipFile(f"out/runs/{record.key}.npz") as archive:
+        header = json.loads(archive.read("header.json"))
+    assert (header["format"], header["settings"]["exploration"]) == (1, "directed")
+    assert {"python", "numpy", "morl-bench"} <= header["versions"].keys()
+    instance = stored.instance(record.instance)
+    earned = [morl.evaluate(instance, each).value.tolist() for each in stored.policies(record.key)]
+    assert earned == record.checkpoints[-1].values.tolist()
+
+
+@pytest.mark.slow
+def test_dask_gives_the_same_results_though_a_worker_is_killed(workspace, spawn, wait_until):
+    elsewhere, address_file = workspace / "elsewhere", workspace / "scheduler.json"
+    elsewhere.mkdir()
+    local = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
+    options = {"cwd": elsewhere, "stderr": subprocess.DEVNULL}
+    spawn("dask", "scheduler", "--port", 0, "--scheduler-file", address_file, *local, **options)
+    wait_until(lambda: address_file.exists() and address_file.read_text().rstrip().endswith("}"))
+    address = json.loads(address_file.read_text())["address"]
+    worker = "dask", "worker", address, "--nthreads", 1, "--no-nanny", *local
+    workers = [spawn(*worker, **options) for _ in range(2)]
+    gate = str(workspace / "gate")
+    solvers = ["random-archive", {"name": "mine:walk", "pause": 1.0, "gate": gate}]
+    Path("e.toml").write_text(experiment_text({**EXPERIMENT, "solvers": solvers}))
+    runner = spawn("morl", "run", "e.toml", "--out", "cluster", "--scheduler", address)
+    wait_until(lambda: len({path.name.split("-")[0] for path in Path(gate).iterdir()}) == 2)
+    workers[0].kill()
+    assert runner.wait() == 0
+    run("local", jobs=2, solvers=solvers)
+    assert_same_results("cluster", "local")
