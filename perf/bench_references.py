@@ -75,7 +75,8 @@ def main():
     growth("convex", 10, 5, 2, 1e-3, at_most=1024, **slippery)
     for size in (6, 3, 2), (10, 3, 2), (20, 3, 2), (6, 5, 2), (6, 8, 2), (6, 4, 3), (6, 4, 4):
         growth("convex", *size, 1e-3, **slippery)
-    growth("convex", 10, 15, 2, 1e-3, **slippery)
+    for resources in 10, 15:
+        growth("convex", 10, resources, 2, 1e-3, **slippery)
     for size in (6, 3, 2), (10, 5, 2), (6, 4, 3):
         growth("pareto", *size, **slippery)
     for size in (10, 6, 2), (10, 10, 2), (20, 10, 3):

@@ -19,6 +19,7 @@ END = -1
 """The successor of a step that terminates the episode."""
 
 MAX_STATES = 2_000_000
+MAX_STATES_UNDER_CHANCE = 500_000
 MAX_BYTES = 2**30
 
 
@@ -106,9 +107,10 @@ class TabularModel:
         )
 
 
-def tabular_model(instance: Instance, max_states: int = MAX_STATES) -> TabularModel:
+def tabular_model(instance: Instance, max_states: int | None = None) -> TabularModel:
     """Enumerate the states that can be reached from the start, whatever the horizon."""
     simulator = instance.simulator
+    max_states = max_states or (MAX_STATES if simulator.deterministic else MAX_STATES_UNDER_CHANCE)
     if not simulator.finite:
         raise UnsupportedError(f"{instance.id} is not finite, so it has no tabular model")
     if simulator.state_count is not None and simulator.state_count > max_states:

@@ -19,7 +19,6 @@ from morl.errors import InputError, TooLargeError
 from morl.reference.chains import controller_value
 from morl.reference.episodes import begun_world, play
 
-_MAX_STATES = 500_000
 
 
 def evaluate(
@@ -95,7 +94,7 @@ def _exact_value(instance: Instance, policy: Policy) -> Floats | None:
 def _model(instance: Instance) -> TabularModel | None:
     """Kept, with a refusal too, because a solver's policies are judged one after another."""
     try:
-        return tabular_model(instance, _MAX_STATES)
+        return tabular_model(instance)
     except TooLargeError:
         return None
 

@@ -20,12 +20,13 @@ from morl.metrics.arrays import best_linear, blocks
 from morl.reference.induction import optimise, played, state_tracker
 from morl.reference.selection import front_rows
 
-MAX_WORK = 10**11
-"""The outcomes that all solves together may look at, which takes about two minutes."""
+MAX_WORK = 4 * 10**10
+"""The outcomes that all solves together may look at, which takes a minute or two."""
 MAX_POINTS = 20_000
 MAX_POLICY_BYTES = 2**29
 
 _ROUNDING = 1e-10
+_SWEEPS_PER_SOLVE = 200  # roughly
 _WORK_PER_SOLVE = 10**6  # Python's share
 
 
@@ -33,6 +34,11 @@ def linear_support(model: TabularModel, tolerance: float, max_work: int = MAX_WO
     """The convex coverage set to `tolerance` or, once the work is spent, the best so far."""
     if model.n_objectives == 1:
         return _optimum(model)
+    if len(model.successors) * _SWEEPS_PER_SOLVE * model.n_objectives > max_work:
+        raise TooLargeError(
+            f"a model of {len(model.successors):,} outcomes is too large to solve for many "
+            "weights: use a smaller instance"
+        )
     search = _Search(model, tolerance)
     due, error = np.eye(model.n_objectives), math.inf
     while len(due):
