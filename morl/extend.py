@@ -1,6 +1,7 @@
 """What you need to write a domain, a solver or a policy of your own; see `docs/extending.md`."""
 
 from morl.core import random
+from morl.core.agent import Agent, Spaces
 from morl.core.controller import Controller
 from morl.core.family import Family
 from morl.core.finite_policies import Plan, TablePolicy
@@ -11,6 +12,7 @@ from morl.core.simulator import Simulator
 from morl.core.solver import Progress, Solver, Task
 
 __all__ = [
+    "Agent",
     "Controller",
     "Family",
     "Instance",
@@ -20,6 +22,7 @@ __all__ = [
     "ScalarInstance",
     "Simulator",
     "Solver",
+    "Spaces",
     "TablePolicy",
     "Task",
     "kernel",

@@ -140,7 +140,7 @@ class Controller(Policy):
 
         return choose
 
-    def compiled(self, world: World) -> Callable[[], bool]:
+    def compiled(self, world: World, seed: int = 0) -> Callable[[], bool]:
         self.check_fit(world.n_actions, len(world.observation))
         graph, watched = self.graph, np.asarray(self.watched, dtype=np.int64)
         own = self.own_graph() if len(graph.switches) else graph

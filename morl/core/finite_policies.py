@@ -65,7 +65,7 @@ class Plan(Policy):
             entry=n,
         )
 
-    def compiled(self, world: World) -> Callable[[], bool] | None:
+    def compiled(self, world: World, seed: int = 0) -> Callable[[], bool] | None:
         actions = self.actions
         if self._discrete and actions.min() >= 0 and actions.max() < world.n_actions:
             actions = np.ascontiguousarray(actions, dtype=np.int64)
@@ -127,5 +127,5 @@ class TablePolicy(Policy):
     def start(self, seed: int | None = None) -> Act:
         return self._controller.start()
 
-    def compiled(self, world: World) -> Callable[[], bool]:
+    def compiled(self, world: World, seed: int = 0) -> Callable[[], bool]:
         return self._controller.compiled(world)

@@ -101,7 +101,7 @@ class NetworkPolicy(Policy):
         largest = _forward(network, flat)
         return largest if self.discrete else network.outputs
 
-    def compiled(self, world: World) -> Callable[[], bool]:
+    def compiled(self, world: World, seed: int = 0) -> Callable[[], bool]:
         self._check_inputs(world.observation)
         if len(self.low) != (world.n_actions if self.discrete else world.action_size):
             raise InputError(

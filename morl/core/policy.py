@@ -35,8 +35,8 @@ class Policy(ABC):
     def start(self, seed: int | None = None) -> Act:
         """Begin one episode; the function returned maps each observation in turn to an action."""
 
-    def compiled(self, world: "World") -> Callable[[], bool] | None:
-        """A compiled loop for the episode that has just begun, which acts as `start` would.
+    def compiled(self, world: "World", seed: int = 0) -> Callable[[], bool] | None:
+        """A compiled loop for the episode that has just begun, which acts as `start(seed)` would.
 
         Each call plays on while the world is `counting`, for a chunk that is short enough for
         Ctrl-C, and says whether there may be more to play. The judge prefers it to `start`.

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from morl.core.agent import Agent, AgentSolver, OwnAgent
 from morl.core.registry import SOLVERS
 from morl.core.solver import Solver
 from morl.errors import InputError
@@ -19,7 +20,7 @@ AnySolver: TypeAlias = Solver | FunctionSolver
 
 @dataclass(frozen=True)
 class Entrant:
-    """A solver before its settings are chosen: a `Solver` class or object, or a function.
+    """A solver before its settings are chosen: a `Solver`, an `Agent` class or a function.
 
     Attributes
     ----------
@@ -38,13 +39,19 @@ class Entrant:
         kind = self.source if inspect.isclass(self.source) else type(self.source)
         return kind if issubclass(kind, Solver) else None
 
+    @property
+    def _is_agent(self) -> bool:
+        return inspect.isclass(self.source) and issubclass(self.source, Agent)
+
     def annotations(self) -> dict[str, Any]:
         """Each setting's type, as far as it is known."""
         if self.solver_type:
             return {key: field.annotation for key, field in self.solver_type.model_fields.items()}
+        read = inspect.signature(self.source).parameters
+        parameters = read if self._is_agent else setting_parameters(self.source)
         return {
             key: type(each.default) if each.annotation is each.empty else each.annotation
-            for key, each in setting_parameters(self.source).items()
+            for key, each in parameters.items()
         }
 
     def preset(self) -> dict[str, Any]:
@@ -58,11 +65,17 @@ class Entrant:
             return self.source.replace(**settings)
         if self.solver_type:
             return self.solver_type(**settings)
+        if self._is_agent:
+            own = {key: settings[key] for key in settings.keys() & AgentSolver.model_fields}
+            theirs = {key: value for key, value in settings.items() if key not in own}
+            return OwnAgent(agent=self.source, settings=theirs, **own)
         return FunctionSolver(self.source, settings)
 
     @functools.cached_property
     def code(self) -> str:
         """Changes when a user's solver is edited. Bundled solvers raise their `version` instead."""
+        if isinstance(self.source, OwnAgent):
+            return fingerprint(self.source.agent)
         bundled = self.solver_type and self.solver_type.__module__.startswith("morl.")
         return "" if bundled else fingerprint(self.solver_type or self.source)
 

@@ -58,7 +58,9 @@ class _ExperimentKeys(Settings):
         return tuple(sorted({steps, *(each for each in self.checkpoints if each < steps)}))
 
 
-def load_experiment(source: PathLike | Mapping[str, Any], *, solvers: Any = None) -> Experiment:
+def load_experiment(
+    source: PathLike | Mapping[str, Any], *, solvers: Any = None, need_solvers: bool = True
+) -> Experiment:
     """Read a TOML file, a bundled experiment's name, or a mapping shaped like such a file.
 
     `solvers` adds to those of the experiment: a solver, a list, or a mapping from labels to them.
@@ -76,7 +78,7 @@ def load_experiment(source: PathLike | Mapping[str, Any], *, solvers: Any = None
         for number, table in enumerate(keys.benchmarks)
     ]
     all_have_own = tables and all(table.lineup is not common for table in tables)
-    if given.get("solvers", []) in ([], ()) and not added and not all_have_own:
+    if need_solvers and given.get("solvers", []) in ([], ()) and not added and not all_have_own:
         problems.add("solvers", 'is required, as in solvers = ["chvi"]')
     if given.get("benchmarks", []) in ([], ()):
         problems.add("benchmarks", "is required: add a [[benchmarks]] table")

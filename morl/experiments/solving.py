@@ -8,8 +8,10 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
+import gymnasium
 import numpy as np
 
+from morl.core.agent import Agent, AgentSolver, Spaces
 from morl.core.arrays import Floats
 from morl.core.instance import Instance
 from morl.core.instance_files import as_instance
@@ -40,6 +42,17 @@ def solve(
     chosen, instance = find_entrant(solver).build(settings), as_instance(instance)
     task = Task(instance, [whole_number("steps", steps, minimum=1)], whole_number("seed", seed))
     return run_solver(chosen, task)[0]
+
+
+def make_agent(name: str, problem: Any, *, seed: int = 0, **settings: Any) -> Agent:
+    """A fresh agent for an instance or a Gymnasium environment, to step, `train` or
+    save yourself.
+    """
+    solver = find_entrant(name).build(settings)
+    if not isinstance(solver, AgentSolver):
+        raise InputError(f"{name!r} does not act step by step: use morl.solve, or a scalar agent")
+    given = problem if isinstance(problem, gymnasium.Env) else as_instance(problem)
+    return solver.new_agent(Spaces.of(given), whole_number("seed", seed))
 
 
 def run_solver(

@@ -28,6 +28,7 @@ DEFAULT_SHARE = 0.01
 
 _WORK, _POINTS = 4 * 10**8, 1000
 _EFFORT_FOR_A_TOLERANCE = 10
+_HANDOVER_CELLS = 3 * 10**6  # policies × states
 _REFINEMENTS = 12
 _ROUNDING = 1e-10
 
@@ -45,8 +46,9 @@ def approximate_front(model: TabularModel, tolerance: float | None, coin: bool) 
     convex = linear_support(model, min(aim, DEFAULT_SHARE * span) / 20, 20 * work)
     pool = _pooled([convex, exact or convex], most)
     # Each round lets a policy hand over once more, which reaches faces of one more dimension.
-    for _ in range(0 if exact else min(model.n_objectives - 1, 3)):
-        pool = _pooled([pool, handovers(model, pool, convex, most // 2)], most)
+    affordable = min(most // 2, _HANDOVER_CELLS // model.n_states)
+    for _ in range(min(model.n_objectives - 1, 3) if affordable >= 100 and not exact else 0):
+        pool = _pooled([pool, handovers(model, pool, convex, affordable)], most)
     error, ceilings = hull_gap(pool.values, convex), []
     best = pool, error
     with contextlib.suppress(TooLargeError):
@@ -79,7 +81,7 @@ def _finer_searches(
     """Sets with their ceilings at ever finer resolutions, until one is too much work."""
     for refinements in range(_REFINEMENTS):
         if model.deterministic:
-            plans, ceilings = thinned_paths(model, 8 * 3**refinements, work // 2, most)
+            plans, ceilings = thinned_paths(model, 3**refinements, work // 2, most)
             yield _measured(model, plans), ceilings
         else:
             sets, loss = pareto_sets(model, span / 16 / 3**refinements, work)

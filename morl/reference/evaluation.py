@@ -20,7 +20,6 @@ from morl.reference.chains import controller_value
 from morl.reference.episodes import begun_world, play
 
 
-
 def evaluate(
     instance: Instance, policy: Policy | Act, *, episodes: int = 100, seed: int = 0
 ) -> Evaluation:
@@ -101,7 +100,7 @@ def _model(instance: Instance) -> TabularModel | None:
 
 def _return(instance: Instance, policy: Policy, rng: Stream, seed: int) -> Floats:
     world = begun_world(instance, rng)
-    if play_on := policy.compiled(world):
+    if play_on := policy.compiled(world, seed):
         while play_on():
             pass
     else:

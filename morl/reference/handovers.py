@@ -18,7 +18,7 @@ from morl.reference.induction import played
 from morl.reference.selection import spread_rows
 
 _MOMENTS, _LONGEST, _MOST_POLICIES = 24, 2000, 100
-_MAX_CELLS = 200_000  # policies × states
+_MAX_CELLS = 100_000  # policies × states
 _NEGLIGIBLE = 1e-4
 
 

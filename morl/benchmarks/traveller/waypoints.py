@@ -37,7 +37,7 @@ class Waypoints(Policy):
 
         return choose
 
-    def compiled(self, world: World) -> Callable[[], bool] | None:
+    def compiled(self, world: World, seed: int = 0) -> Callable[[], bool] | None:
         if world.action_size != 2 or len(world.observation) < 2:
             return None
         return partial(_play, world, self.places, np.array([-1]), np.zeros(2))

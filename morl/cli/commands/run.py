@@ -25,6 +25,9 @@ def run(
     jobs: Annotated[
         int | None, typer.Option(min=1, help="Worker processes.", show_default="one per core")
     ] = None,
+    solver: Annotated[
+        list[str] | None, typer.Option(help="Add a solver, by name or as module:name.")
+    ] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
     ] = None,
@@ -33,7 +36,7 @@ def run(
     from morl.reports.api import check_runs, run_with_progress
 
     try:
-        folder, results = run_with_progress(experiment, out, None, jobs, scheduler)
+        folder, results = run_with_progress(experiment, out, solver, jobs, scheduler)
     except KeyboardInterrupt:
         print("morl: stopped; finished runs are kept, and this command resumes", file=sys.stderr)
         raise typer.Exit(130) from None

@@ -1,0 +1,1 @@
+"""Single-objective agents, on tables or tile coding."""

@@ -1,0 +1,1 @@
+"""The simple and associative bandits of the 2009 Polyathlon."""

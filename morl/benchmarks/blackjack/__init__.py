@@ -1,0 +1,1 @@
+"""Blackjack, as in Sutton and Barto's Example 5.1."""

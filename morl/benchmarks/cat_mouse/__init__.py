@@ -1,0 +1,1 @@
+"""Cat-Mouse: on a map of cells, and in the Polyathlon's continuous world."""

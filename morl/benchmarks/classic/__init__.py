@@ -1,0 +1,1 @@
+"""What the classic domains share. `docs/domains/classic.md` gives their rules."""

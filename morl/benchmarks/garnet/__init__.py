@@ -1,0 +1,1 @@
+"""Garnet: random decision processes, stationary or drifting."""

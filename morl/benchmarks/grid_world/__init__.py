@@ -1,0 +1,1 @@
+"""The Polyathlon's continuous grid world."""

@@ -1,0 +1,1 @@
+"""The Λ test of Insa-Cabrera, Dowe and Hernández-Orallo (2011)."""

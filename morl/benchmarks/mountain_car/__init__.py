@@ -1,0 +1,1 @@
+"""Mountain Car: plain, generalised, delayed and non-stationary."""

@@ -1,0 +1,1 @@
+"""Pole Swing-Up, as in the 2009 Polyathlon."""

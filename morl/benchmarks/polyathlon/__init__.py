@@ -1,0 +1,1 @@
+"""The Polyathlon: other domains in disguise, behind one interface."""

@@ -1,0 +1,1 @@
+"""Puddle World, as RL-Library has it."""

@@ -1,0 +1,1 @@
+"""The distributed sensor network of the 2005 benchmarking event."""

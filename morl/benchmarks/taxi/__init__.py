@@ -1,0 +1,1 @@
+"""Dietterich's Taxi, as RL-Library has it."""

@@ -1,0 +1,15 @@
+from morl.core.registry import add_domain
+
+add_domain("acrobot", "morl.benchmarks.acrobot.family:Acrobot")
+add_domain("bandit", "morl.benchmarks.bandit.family:Bandit")
+add_domain("blackjack", "morl.benchmarks.blackjack.family:Blackjack")
+add_domain("cart-pole", "morl.benchmarks.cart_pole.family:CartPole")
+add_domain("cat-mouse", "morl.benchmarks.cat_mouse.family:CatMouse")
+add_domain("garnet", "morl.benchmarks.garnet.family:Garnet")
+add_domain("grid-world", "morl.benchmarks.grid_world.family:GridWorld")
+add_domain("mountain-car", "morl.benchmarks.mountain_car.family:MountainCar")
+add_domain("pole-swing-up", "morl.benchmarks.pole_swing_up.family:PoleSwingUp")
+add_domain("polyathlon", "morl.benchmarks.polyathlon.family:Polyathlon")
+add_domain("puddle-world", "morl.benchmarks.puddle_world.family:PuddleWorld")
+add_domain("sensor-network", "morl.benchmarks.sensor_network.family:SensorNetwork")
+add_domain("taxi", "morl.benchmarks.taxi.family:Taxi")

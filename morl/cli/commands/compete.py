@@ -1,0 +1,146 @@
+"""`morl compete`."""
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from morl.errors import InputError
+
+if TYPE_CHECKING:
+    from morl.experiments.competitions.folder import Competition, Entry
+
+Rules = Annotated[str, typer.Argument(help="An experiment file, or the name of a bundled one.")]
+Folder = Annotated[Path, typer.Argument(help="The organiser's folder.")]
+Out = Annotated[Path, typer.Option(help="The organiser's folder, to be made.")]
+Jobs = Annotated[int | None, typer.Option(min=1, help="Worker processes.")]
+
+
+def register(app: typer.Typer) -> None:
+    group = typer.Typer(no_args_is_help=True, help="Hold a competition on secret instances.")
+    group.command("open")(open_competition)
+    for command in (enter, close, verify, run):
+        group.command()(command)
+    app.add_typer(group, name="compete")
+
+
+def open_competition(rules: Rules, out: Out = Path("competition")) -> None:
+    """Draw a secret seed, and publish the training instances and a hash of the secret ones."""
+    from morl.experiments.competitions.folder import Competition
+    from morl.reports.leaderboard import write_leaderboard
+
+    write_leaderboard(competition := Competition.open(rules, out))
+    print(f"Share {competition.public} alone, and announce this hash:\n{competition.commitment}")
+
+
+def enter(
+    folder: Folder,
+    entrant: Annotated[str, typer.Argument(help="The team's name.")],
+    agent: Annotated[
+        str | None,
+        typer.Option(help="A solver's name, or module:Class of an Agent. It is trusted."),
+    ] = None,
+    settings: Annotated[str, typer.Option(help="The agent's, as a JSON object.")] = "{}",
+    port: Annotated[
+        int | None,
+        typer.Option(min=0, max=65535, help="Wait here for an agent that speaks RL-Glue."),
+    ] = None,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    phase: Annotated[Literal["proving", "testing"], typer.Option(help="Which set.")] = "proving",
+    private: Annotated[
+        bool, typer.Option("--private", help="Keep it off the leaderboard.")
+    ] = False,
+    jobs: Jobs = None,
+) -> None:
+    """Make a proving run or the test run."""
+    from morl.experiments.competitions import running
+    from morl.experiments.competitions.folder import Competition
+    from morl.reports.leaderboard import write_leaderboard
+
+    competition = Competition(folder)
+    if (agent is None) == (port is None):
+        raise InputError("give either --agent or --port")
+    if private and phase == "testing":
+        raise InputError("only a proving run can be --private")
+    if port is None:
+        chosen = json_object("--settings", settings)
+        entry = running.enter(
+            competition, entrant, phase, agent, chosen, private=private, jobs=jobs
+        )
+    else:
+        from morl.protocols.glue.remote import waiting_for_agent
+
+        with waiting_for_agent(host, port) as solver:
+            entry = running.enter_here(competition, entrant, phase, solver, private)
+    write_leaderboard(competition)
+    _print_entry(competition, entry)
+
+
+def close(folder: Folder) -> None:
+    """Publish the test results, the secret and the secret instances."""
+    from morl.experiments.competitions.folder import Competition
+
+    _close(Competition(folder))
+
+
+def verify(
+    public: Annotated[Path, typer.Argument(help="A closed competition's public folder.")],
+) -> None:
+    """Check the revealed instances, and print the hash to compare with the one announced."""
+    from morl.experiments.competitions import folder
+
+    print(f"The secret gives the revealed instances, and this hash:\n{folder.verify(public)}")
+
+
+def run(
+    rules: Rules = "competition2008", out: Out = Path("competition"), jobs: Jobs = None
+) -> None:
+    """Hold a whole competition among the solvers that the file lists."""
+    from morl.experiments.competitions import running
+    from morl.experiments.competitions.events import PHASES
+    from morl.experiments.competitions.folder import Competition
+
+    competition = Competition.open(rules, out)
+    solvers = {s.label: s for event in competition.events for s in event.benchmark.solvers}
+    for phase in PHASES:
+        for label, solver in solvers.items():
+            print(f"{phase}: {label!r}", file=sys.stderr)
+            running.enter(competition, label, phase, solver.build(), {}, jobs=jobs)
+    _close(competition)
+
+
+def json_object(option: str, text: str) -> dict[str, Any]:
+    try:
+        given = json.loads(text)
+    except ValueError:
+        given = None
+    if not isinstance(given, dict):
+        raise InputError(f'{option} takes a JSON object such as {{"alpha": 0.1}}, not {text!r}')
+    return given
+
+
+def _close(competition: "Competition") -> None:
+    from morl.reports.leaderboard import event_tables, write_leaderboard
+    from morl.reports.tables import print_table
+    from morl.reports.text import printable
+
+    competition.close()
+    for event in competition.events:
+        print(f"\n{printable(event.label)}")
+        for table in list(event_tables(competition, event))[:1]:
+            print_table(table)
+    print(f"\nLeaderboard: {write_leaderboard(competition)}")
+
+
+def _print_entry(competition: "Competition", entry: "Entry") -> None:
+    from morl.reports.tables import Cell, Table, print_table
+
+    rows: list[list[Cell]] = []
+    for label, scores in entry.scores.items():
+        done = [score for score in scores if score is not None]
+        shown = sum(done) / len(done) if done and entry.phase == "proving" else None
+        rows.append([label, f"{len(done)} of {len(scores)}", shown])
+    caption = f"Reasons for any failure are in {competition.folder_of(entry)}, which is secret."
+    print_table(Table(["Event", "Completed", "Mean score"], rows, caption))

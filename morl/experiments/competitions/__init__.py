@@ -1,0 +1,1 @@
+"""Competitions: secret sets of instances, entries, and standings. See `docs/competitions.md`."""

@@ -1,0 +1,105 @@
+"""A competition's events, and the instances that a secret seed gives each of them."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, TypeAlias, get_args
+
+from pydantic import Field
+
+from morl.core.instance import Instance
+from morl.core.seeds import derive_seed
+from morl.core.settings import Settings
+from morl.errors import InputError, unknown_name
+from morl.experiments.experiment import Benchmark, Experiment
+from morl.experiments.problems import Problems
+
+Phase: TypeAlias = Literal["proving", "testing"]
+PHASES: tuple[Phase, ...] = get_args(Phase)
+
+
+class EventKeys(Settings):
+    """`proving` and `testing` change the family's parameters in an altered event."""
+
+    framework: Literal["generalised", "altered", "unknown"] = "generalised"
+    proving: dict[str, Any] = Field(default_factory=dict)
+    testing: dict[str, Any] = Field(default_factory=dict)
+
+
+class CompetitionKeys(Settings):
+    """An experiment's `[competition]` table. Each `[[benchmarks]]` table is an event."""
+
+    instances: int = Field(5, ge=1, le=10_000)
+    proving_runs: int = Field(1, ge=1)
+    period_days: float = Field(7, gt=0)
+    time_limit: Annotated[float, Field(gt=0)] | None = None
+    events: dict[str, EventKeys] = Field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Event:
+    benchmark: Benchmark
+    keys: EventKeys
+    count: int
+
+    @property
+    def label(self) -> str:
+        return self.benchmark.label
+
+    @property
+    def steps(self) -> int:
+        return self.benchmark.checkpoints[-1]
+
+    @property
+    def training(self) -> tuple[Instance, ...]:
+        return self.benchmark.instances[: 1 if self.keys.framework == "altered" else None]
+
+    @property
+    def multi_objective(self) -> bool:
+        return self.benchmark.instances[0].n_objectives > 1
+
+    def instances(self, phase: Phase, secret: str) -> list[Instance]:
+        family = self.benchmark.family
+        assert family
+        altered, seed = (
+            family.replace(**getattr(self.keys, phase)),
+            derive_seed(secret, self.label, phase),
+        )
+        return altered.sample(1 if self.keys.framework == "altered" else self.count, seed)
+
+
+def read_events(experiment: Experiment) -> tuple[CompetitionKeys, list[Event]]:
+    """Check an experiment as a competition, reporting every problem with its key."""
+    problems = Problems()
+    keys = problems.settings("competition", CompetitionKeys, experiment.competition or {})
+    labels = [benchmark.label for benchmark in experiment.benchmarks]
+    for label in keys.events.keys() - labels:
+        problems.add("competition.events", unknown_name("event", label, labels))
+    events = [
+        Event(each, keys.events.get(each.label, EventKeys()), keys.instances)
+        for each in experiment.benchmarks
+    ]
+    for event in events:
+        for phase in PHASES:
+            with problems.at(f"competition.events.{event.label}"):
+                if event.benchmark.family is None:
+                    raise InputError(
+                        "an event needs a `domain`, from which to draw secret instances"
+                    )
+                if bool(getattr(event.keys, phase)) != (event.keys.framework == "altered"):
+                    raise InputError(f"an altered event, and no other, needs changes for {phase}")
+                event.benchmark.family.replace(**getattr(event.keys, phase))
+    problems.raise_any(experiment.name)
+    return keys, events
+
+
+def commitment(experiment: Experiment, secret: str) -> str:
+    """A hash of the secret, the rules and every secret instance. The secret makes it
+    unguessable.
+    """
+    ids = [
+        [instance.id for instance in event.instances(phase, secret)]
+        for event in read_events(experiment)[1]
+        for phase in PHASES
+    ]
+    return hashlib.sha256(json.dumps([secret, experiment.source, ids]).encode()).hexdigest()

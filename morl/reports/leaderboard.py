@@ -1,0 +1,44 @@
+"""A competition's public page."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from morl.core.files import write_atomically
+from morl.experiments.competitions.events import PHASES, Event
+from morl.experiments.competitions.folder import Competition
+from morl.experiments.competitions.standings import standings
+from morl.reports.page import Block, Code, Section, render_page
+from morl.reports.tables import Table
+
+
+def event_tables(competition: Competition, event: Event) -> Iterator[Table]:
+    """The standings that are public: those of the test only once the competition has closed."""
+    score = "EUM" if event.multi_objective else "Mean total reward"
+    score = "Mean rank" if event.keys.framework == "unknown" else score
+    entries = competition.entries()
+    for phase in PHASES[::-1] if competition.closed else PHASES[:1]:
+        if rows := standings(event, entries, phase):
+            yield Table(
+                ["Place", "Entrant", score, "Completed"],
+                [[*row[:3], f"{row.completed} of {row.instances}"] for row in rows],
+                "Test runs." if phase == "testing" else "Proving runs.",
+            )
+
+
+def write_leaderboard(competition: Competition) -> Path:
+    sections = [
+        Section(
+            event.label,
+            [
+                f"The {event.keys.framework} framework, with {event.steps:,} steps per instance.",
+                *(list[Block](event_tables(competition, event)) or ["No run is public yet."]),
+            ],
+        )
+        for event in competition.events
+    ]
+    when = "can now" if competition.closed else "will, once the competition has closed,"
+    check = f"This hash fixes the secret instances. `morl compete verify` {when} check them."
+    sections.append(Section("Commitment", [check, Code(competition.commitment)]))
+    experiment, page = competition.experiment, competition.public / "leaderboard.html"
+    write_atomically(page, render_page(experiment.name, experiment.description, sections))
+    return page

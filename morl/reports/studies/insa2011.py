@@ -1,0 +1,72 @@
+"""Figures 3 and 4 of Insa-Cabrera et al. (2011), and each agent's score on the Λ test."""
+
+import pandas as pd
+from scipy.stats import spearmanr
+
+from morl.benchmarks.lambda_test.instance import LambdaInstance
+from morl.core.instance_files import instance_from_dict
+from morl.reports.curves import learning_curve
+from morl.reports.groups import Group, Measure, by_solver
+from morl.reports.page import Gallery, Picture, Section
+from morl.reports.scores import Scored
+from morl.reports.style import add_legend, new_axes
+from morl.reports.summaries import estimate
+from morl.reports.tables import Cell, Table
+from morl.reports.text import escape_mathtext
+
+_REWARD = Measure("mean_reward", "Mean reward")
+
+
+def sections(scored: Scored) -> list[Section]:
+    made = {key: instance_from_dict(each.data) for key, each in scored.results.instances.items()}
+    tests = {key: each for key, each in made.items() if isinstance(each, LambdaInstance)}
+    rows = scored.rows[scored.rows["instance"].isin(tests)]
+    rows = rows.assign(
+        mean_reward=rows["online_reward"] / rows["online_steps"],
+        cells=rows["instance"].map({key: each.n_cells for key, each in tests.items()}),
+        complexity=rows["instance"].map({key: each.complexity for key, each in tests.items()}),
+    )
+    if rows.empty:
+        return []
+    groups = [Group(f"{cells} cells", part) for cells, part in rows.groupby("cells")]
+    everything = Group("All sizes", rows)
+    curves = [
+        Picture(f"figure 3 {each.label}", learning_curve(scored, each, _REWARD), each.label)
+        for each in groups
+    ]
+    clouds = [_by_complexity(scored, each) for each in (groups[-1], everything)]
+    return [
+        Section("Scores", [_scores([*groups, everything])]),
+        Section("Figure 3", [Gallery(curves, "The mean reward so far, with 95% intervals.")]),
+        Section("Figure 4", [Gallery(clouds, "The final mean reward on each environment.")]),
+    ]
+
+
+def _scores(groups: list[Group]) -> Table:
+    table: list[list[Cell]] = []
+    for solver, rows in by_solver(groups[-1].final):
+        means = [
+            estimate(each.final[each.final["solver"] == solver], _REWARD.column) for each in groups
+        ]
+        table.append([solver, *means, _correlation(rows)])
+    return Table(
+        ["Agent", *(each.label for each in groups), "With complexity"],
+        table,
+        "Mean reward per step; that on all sizes is the agent's score. The last column is "
+        "Spearman's correlation with the environments' complexity.",
+    )
+
+
+def _correlation(rows: pd.DataFrame) -> float | None:
+    pairs = rows[["complexity", _REWARD.column]].dropna()
+    return float(spearmanr(pairs).statistic) if pairs.nunique().min() > 1 else None
+
+
+def _by_complexity(scored: Scored, group: Group) -> Picture:
+    figure, ax = new_axes()
+    for solver, rows in by_solver(group.final):
+        look = {**scored.looks[solver], "markersize": 2.5, "alpha": 0.6, "linestyle": ""}
+        ax.plot(rows["complexity"], rows[_REWARD.column], label=escape_mathtext(solver), **look)
+    ax.set(xscale="log", xlabel="Complexity", ylabel=_REWARD.title)
+    add_legend(figure)
+    return Picture(f"figure 4 {group.label}", figure, group.label)

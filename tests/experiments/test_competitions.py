@@ -1,0 +1,150 @@
+import json
+import time
+from pathlib import Path
+
+import pytest
+
+import morl
+from morl.experiments.competitions import running
+from morl.experiments.competitions.folder import Competition, Entry
+from morl.experiments.competitions.standings import standings
+
+RULES = """
+steps = 300
+
+[[benchmarks]]
+domain = "bandit"
+count = 2
+
+[[benchmarks]]
+domain = "garnet"
+
+[[benchmarks]]
+domain = "bandit"
+label = "mystery"
+n_arms = 3
+
+[competition]
+instances = 2
+events.garnet = { framework = "altered", proving = { n_states = 7 }, testing = { n_states = 11 } }
+events.mystery = { framework = "unknown" }
+"""
+AGENT = """
+import morl
+
+
+class Stubborn(morl.extend.Agent):
+    def __init__(self, spaces, seed, arm=0):
+        self.arm = arm
+        print("made with", vars(spaces), seed)
+
+    def start(self, observation, mask=None):
+        return self.arm
+
+    def step(self, reward, observation, mask=None):
+        return self.arm
+"""
+
+
+@pytest.fixture
+def competition(workspace):
+    Path("rules.toml").write_text(RULES)
+    Path("team.py").write_text(AGENT)
+    return Competition.open("rules.toml", "cup")
+
+
+def test_a_whole_competition_keeps_its_secrets_until_it_closes(competition, capfd):
+    from morl.cli import main
+
+    def compete(*words):
+        with pytest.raises(SystemExit) as stop:
+            main(["compete", *words])
+        return stop.value.code
+
+    team = "--agent", "team:Stubborn", "--settings", '{"arm": 1}', "--jobs", "1"
+    assert compete("enter", "cup", "<b>A", *team) == 0
+    assert compete("enter", "cup", "<b>A", *team) == 2
+    assert compete("enter", "cup", "shy", "--agent", "random", "--private", "--jobs", "1") == 0
+    assert compete("enter", "cup", "<b>A", "--phase", "testing", *team) == 0
+    assert compete("verify", "cup/public") == 2
+    logs = "".join(capfd.readouterr())
+    assert logs.count("made with") == 2 * (2 + 1 + 2)
+    assert "next is free in 7 days" in logs
+    public = logs + "".join(path.read_text() for path in competition.public.rglob("*.*"))
+    hidden = [each.instances("testing", competition.secret)[0] for each in competition.events]
+    assert hidden[1].n_states == 11
+    for secret in competition.secret, *(each.id for each in hidden), str(hidden[1].table_seed):
+        assert secret not in public
+    page = (competition.public / "leaderboard.html").read_text()
+    assert ("&lt;b&gt;A" in page, "shy" in page, "Test runs" in page) == (True, False, False)
+    assert (compete("close", "cup"), compete("verify", "cup/public")) == (0, 0)
+    assert competition.commitment in capfd.readouterr().out
+    assert "Test runs" in (competition.public / "leaderboard.html").read_text()
+    [best] = standings(competition.events[0], competition.entries(), "testing")
+    means = [
+        each.arm_values[1]
+        for each in competition.events[0].instances("testing", competition.secret)
+    ]
+    assert best.score == pytest.approx(150 * sum(means), abs=20)
+    assert compete("enter", "cup", "late", *team) == 2
+
+
+@pytest.mark.parametrize("name", ["experiment.toml", "secret.json", "testing/bandit.jsonl"])
+def test_tampering_is_noticed(competition, cli, name):
+    competition.close()
+    path = competition.public / "revealed" / name
+    changes = {"11": "12", competition.secret: "0", '"horizon": 1': '"horizon": 2'}
+    old = [each for each in changes if each in path.read_text()][-1]
+    path.write_text(path.read_text().replace(old, changes[old]))
+    assert cli("compete", "verify", competition.public).status == 2
+
+
+def test_the_allowance_returns_and_a_run_that_was_cut_off_is_not_lost(competition, monkeypatch):
+    first = competition.admit("A", "proving", False)
+    assert competition.admit("A", "proving", False) == first
+    competition.record(Entry(**{**vars(first), "scores": {"bandit": [1.0]}}))
+    later = time.time() + 8 * 86_400
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert competition.admit("A", "proving", False).number == 1
+
+
+def test_sums_decide_one_kind_of_event_and_ranks_the_other(competition):
+    scores = {"big": [100.0, 0.0, 0.0], "even": [1.0, 1.0, 1.0], "broken": [200.0, None, 1.0]}
+    entries = [
+        Entry(0, name, "proving", 0, False, {"bandit": each, "mystery": each})
+        for name, each in scores.items()
+    ]
+    summed, _, ranked = competition.events
+    assert [each[:2] for each in standings(summed, entries, "proving")] == [
+        (1, "big"),
+        (2, "even"),
+        (None, "broken"),
+    ]
+    assert [each[:3] for each in standings(ranked, entries, "proving")] == [
+        *((1, "broken", 5.5 / 3), (1, "even", 5.5 / 3), (3, "big", 7 / 3))
+    ]
+
+
+def test_several_objectives_are_ranked_by_eum_and_a_model_is_not_allowed(workspace):
+    Path("rules.toml").write_text(
+        'steps = 5000\n[[benchmarks]]\ndomain = "traveller"\n[competition]\ninstances = 1'
+    )
+    cup = Competition.open("rules.toml", "cup")
+    [instance] = cup.events[0].instances("proving", cup.secret)
+    best = morl.metrics.expected_utility(morl.reference_front(instance).values)
+    entry = running.enter(cup, "A", "proving", "chvi", {}, jobs=1)
+    assert entry.scores == {"traveller": [pytest.approx(best)]}
+    for peeker in "ols", "mine:walk":
+        with pytest.raises(morl.InputError, match="could see the secret"):
+            running.enter(cup, "B", "proving", peeker, {})
+    assert json.loads(Path("cup/public/competition.json").read_text())["format"] == 1
+
+
+def test_faulty_rules_are_all_reported(workspace):
+    Path("rules.toml").write_text(
+        RULES.replace("n_states = 11", "n_state = 11").replace("s.mystery", "s.mistery")
+    )
+    with pytest.raises(
+        morl.InputError, match=r"(?s)did you mean 'mystery'.*did you mean 'n_states'"
+    ):
+        Competition.open("rules.toml", "cup")
