@@ -22,6 +22,10 @@ class ContractError(InputError):
     """Someone's own domain or solver breaks a rule that the rest of the package relies on."""
 
 
+class ProtocolError(InputError):
+    """A peer on the network broke its protocol, fell silent or left."""
+
+
 class RunsFailedError(RuntimeError):
     """Some runs of an experiment failed. The others are stored, and the report is written."""
 

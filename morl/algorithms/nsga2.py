@@ -14,8 +14,6 @@ from morl.core.network_policy import NetworkPolicy
 from morl.core.policy import Policy
 from morl.core.solver import Progress, Solver, Task
 
-_WEIGHT_RANGE = 3.0
-
 
 class NSGA2(Solver):
     """NSGA-II over plans or small networks. It needs neither discrete actions nor full observation.
@@ -29,6 +27,8 @@ class NSGA2(Solver):
         The episodes that score one candidate: by default 1, or 5 under chance.
     length
         Also the step at which a trial is cut off, and its last reward taken to go on.
+    weight_range
+        A network's weights lie within plus or minus this.
     """
 
     name: ClassVar[str] = "nsga2"
@@ -39,6 +39,7 @@ class NSGA2(Solver):
     episodes: Annotated[int, Field(ge=1)] | None = None
     length: int = Field(100, ge=1)
     hidden: int = Field(4, ge=0)
+    weight_range: float = Field(3.0, gt=0, le=1e6)
 
     def run(self, task: Task) -> Iterator[Progress]:
         archive = Archive(task.simulator.n_objectives)
@@ -58,7 +59,7 @@ class NSGA2(Solver):
         )
         while True:
             brood, values = search.ask(), []
-            policies = [_decoded(task, blank, genes) for genes in brood.get("X")]
+            policies = [self._decoded(task, blank, genes) for genes in brood.get("X")]
             for policy in policies:
                 values.append((yield from sampled_return(task, policy, episodes, length)))
                 if not has_chance(simulator):
@@ -68,22 +69,21 @@ class NSGA2(Solver):
                 # The best of many noisy scores are lucky, so the leaders are scored afresh.
                 leaders = Archive(simulator.n_objectives)
                 for leader in search.opt:
-                    policy = _decoded(task, blank, leader.X)
+                    policy = self._decoded(task, blank, leader.X)
                     value = yield from sampled_return(task, policy, episodes, length)
                     leader.set("trials", trials := (leader.get("trials") or 0) + 1)
                     leader.F = leader.F - (leader.F + value) / trials
                     leaders.offer(-leader.F, policy)
                 archive.values, archive.policies = leaders.values, leaders.policies
 
-
-def _decoded(task: Task, blank: NetworkPolicy | None, genes: Floats) -> Policy:
-    """Genes lie in [0, 1]."""
-    if blank:
-        return blank.with_weights(_WEIGHT_RANGE * (2 * genes - 1))
-    space: Any = task.simulator.action_space
-    if task.simulator.discrete_actions:
-        return Plan(np.minimum(genes * space.n, space.n - 1).astype(np.int64))
-    low, high = np.nan_to_num([space.low, space.high], neginf=-1, posinf=1)
-    # Reaching past the bounds makes the bounds themselves likely, and those are often best.
-    shares = (1.5 * genes - 0.25).clip(0, 1).reshape(-1, len(low))
-    return Plan(low + (high - low) * shares)
+    def _decoded(self, task: Task, blank: NetworkPolicy | None, genes: Floats) -> Policy:
+        """Genes lie in [0, 1]."""
+        if blank:
+            return blank.with_weights(self.weight_range * (2 * genes - 1))
+        space: Any = task.simulator.action_space
+        if task.simulator.discrete_actions:
+            return Plan(np.minimum(genes * space.n, space.n - 1).astype(np.int64))
+        low, high = np.nan_to_num([space.low, space.high], neginf=-1, posinf=1)
+        # Reaching past the bounds makes the bounds themselves likely, and those are often best.
+        shares = (1.5 * genes - 0.25).clip(0, 1).reshape(-1, len(low))
+        return Plan(low + (high - low) * shares)

@@ -106,7 +106,7 @@ def play_to_checkpoints(agent: Agent, task: Task) -> Iterator[int]:
     """Let an agent play episodes back to back, pausing at each of the task's checkpoints."""
     if isinstance(agent, CompiledAgent):  # its kernels check no bounds
         _check_fit(agent.spaces, task.instance)
-    turns = _turns(agent, task)
+    turns = take_turns(agent, task)
     counters = task.world.counters
     for checkpoint in task.checkpoints:
         for _ in task.until(checkpoint):
@@ -138,7 +138,7 @@ def _count(actions: gymnasium.Space[Any]) -> int:
     return int(getattr(actions, "n", 0))
 
 
-def _turns(agent: Agent, task: Task) -> Iterator[None]:
+def take_turns(agent: Agent, task: Task) -> Iterator[None]:
     """Yield after each step, once the agent has had its reward."""
     world, simulator = task.world, task.simulator
     take, scalar = act.bind(world.params), simulator.n_objectives == 1

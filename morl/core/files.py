@@ -6,13 +6,31 @@ import uuid
 from pathlib import Path
 from typing import TypeAlias
 
+from pydantic import Field, field_validator
+
+from morl.core.settings import Settings
 from morl.errors import InputError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
 
-def read_text(path: PathLike) -> str:
-    """The text of a UTF-8 or UTF-16 file, with or without a byte-order mark."""
+class Source(Settings):
+    """A file's contents inside an instance, and its name for messages."""
+
+    name: str
+    text: str = Field(max_length=2**22)
+
+    @field_validator("text")
+    @classmethod
+    def _with_plain_line_ends(cls, text: str) -> str:
+        return text.replace("\r\n", "\n")
+
+
+def read_text(path: PathLike, lenient: bool = False) -> str:
+    """The text of a UTF-8 or UTF-16 file, with or without a byte-order mark.
+
+    `lenient` reads any other file as Latin-1.
+    """
     try:
         data = Path(path).read_bytes()
     except OSError as error:
@@ -21,9 +39,10 @@ def read_text(path: PathLike) -> str:
     try:
         text = data.decode("utf-16" if wide else "utf-8-sig")
     except UnicodeDecodeError as error:
-        raise InputError(
-            f"{path} is not UTF-8 text (byte {error.start}): save it as such"
-        ) from None
+        if not lenient:
+            advice = f"(byte {error.start}): save it as such"
+            raise InputError(f"{path} is not UTF-8 text {advice}") from None
+        text = data.decode("latin-1")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

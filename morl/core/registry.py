@@ -1,6 +1,7 @@
 """The names of domains and solvers. Registering one does not import it."""
 
 import pkgutil
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 import gymnasium
@@ -40,6 +41,8 @@ class Registry(Generic[T]):
 DOMAINS: "Registry[type[Family[Any]]]" = Registry("domain")
 SOLVERS: "Registry[type[Solver]]" = Registry("solver")
 POLICIES: "Registry[type[Policy]]" = Registry("kind of policy")
+READERS: "Registry[Callable[[Any], Any]]" = Registry("kind of file")
+"""Lets a domain open what another layer stored, such as a learner to play against."""
 GYMNASIUM_IDS: dict[str, str] = {}
 
 

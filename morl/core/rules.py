@@ -4,6 +4,7 @@ A rules module holds a named tuple marked `@rules_parameters` and kernels with t
 signatures below. Each function here forwards to the module that its `params` come from.
 
 * Every domain has `observe`. It has `legal` if some actions are not allowed in some states.
+  It may help planners with `copy_state`, `verdict` and `atoms`.
 * A finite domain states its chance: `start_count`, `start_chance` and `start`, then
   `outcome_count`, `outcome_chance` and `apply`. Its `reset` and `step` are derived from those, so
   sampling and the tabular model cannot disagree. Without the two `_count` and `_chance` pairs
@@ -21,7 +22,7 @@ from typing import Any, TypeVar
 
 from numba.extending import overload
 
-from morl.core.arrays import Array, Flags, Floats, Stream
+from morl.core.arrays import Array, Flags, Floats, Ints, Stream
 from morl.core.kernel import rules_of
 from morl.core.random import uniform
 
@@ -62,6 +63,28 @@ def legal(params: Any, state: Array, mask: Flags) -> None:
     """Write, for every action, whether it is allowed."""
     for action in range(len(mask)):
         mask[action] = True
+
+
+@_from_rules
+def copy_state(params: Any, source: Array, target: Array) -> None:
+    """Copy all of a state that matters to its future."""
+    for entry in range(len(source)):
+        target[entry] = source[entry]
+
+
+@_from_rules
+def verdict(params: Any, state: Array) -> float:
+    """1 for a game that is won and -1 for one that is lost, where the reward does not say so."""
+    return 0.0
+
+
+@_from_rules
+def atoms(params: Any, state: Array, out: Ints) -> int:
+    """Number the facts that hold in a state, as far as `out` has room, and count them.
+
+    With -1, width-based search takes its facts from the observation.
+    """
+    return -1
 
 
 @_from_rules

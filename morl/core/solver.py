@@ -1,7 +1,7 @@
 """What a solver is given, and what it gives back."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Literal, TypeAlias
 
@@ -56,6 +56,12 @@ class Task:
         self.rng: Stream = new_stream(self.seed)
         self.world = self._new_world(derive_seed(seed, "world"))
         self.forward_model = self._new_world(derive_seed(seed, "forward model"))
+        self._worlds = [self.world, self.forward_model]
+
+    def another_world(self) -> World:
+        """One more place to play real episodes, for a solver with parallel actors."""
+        self._worlds.append(self._new_world(derive_seed(self.seed, "world", len(self._worlds))))
+        return self._worlds[-1]
 
     def _new_world(self, seed: int) -> World:
         instance = self.instance
@@ -66,7 +72,7 @@ class Task:
     @property
     def steps(self) -> int:
         """Simulator steps taken so far, real and imagined."""
-        return int(self.world.counters[STEPS] + self.forward_model.counters[STEPS])
+        return sum(int(world.counters[STEPS]) for world in self._worlds)
 
     def until(self, checkpoint: int, chunk: int = 50_000) -> Iterator[None]:
         """Drive a loop over `world` to a checkpoint, in chunks short enough for Ctrl-C.
@@ -104,6 +110,10 @@ class Solver(Settings):
     @abstractmethod
     def run(self, task: Task) -> Iterator[Progress]:
         """Yield the answer so far at each of `task.checkpoints`, or stop once it is final."""
+
+    def mover(self, task: Task) -> Callable[[], int]:
+        """For an online planner: a function that chooses a move from `task.world` as it stands."""
+        raise UnsupportedError(f"{self.name} does not choose one move at a time")
 
     def require(self, condition: bool, need: str, instance: Instance) -> None:
         """Refuse an instance, as in `self.require(simulator.finite, "a finite instance", ...)`."""

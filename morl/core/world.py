@@ -102,8 +102,11 @@ def running(world: World) -> bool:
 
 @rules_kernel(inline=True)
 def counting(world: World) -> bool:
-    """Whether an episode is under way, has steps left, and can still change its return."""
-    return running(world) and has_steps(world) and world.discount[0] > NEGLIGIBLE_DISCOUNT
+    """Whether an episode is under way, has steps left, and can still change its return.
+
+    To play on when it cannot, set the discount to 0.
+    """
+    return running(world) and has_steps(world) and not 0 < world.discount[0] <= NEGLIGIBLE_DISCOUNT
 
 
 @rules_kernel
@@ -153,8 +156,7 @@ def legal_actions(world: World, mask: Flags) -> None:
 @rules_kernel
 def restore(world: World, state: Array, clock: int) -> None:
     """Put a forward model in a copied state, `clock` steps into an episode. Its stream runs on."""
-    for entry in range(len(state)):
-        world.state[entry] = state[entry]
+    rules.copy_state(world.params, state, world.state)
     world.counters[CLOCK], world.counters[STATUS], world.discount[0] = clock, RUNNING, 1.0
     for objective in range(len(world.reward)):
         world.totals[EPISODE, objective] = 0.0

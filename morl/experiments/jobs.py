@@ -14,7 +14,7 @@ import numpy as np
 from morl import metrics, reference
 from morl.core.instance import Instance
 from morl.core.solutions import FrontKind
-from morl.core.solver import Task
+from morl.core.solver import Solver, Task
 from morl.envs.foreign import GymnasiumInstance
 from morl.errors import InputError, TooLargeError, UnsupportedError
 from morl.experiments import result_files
@@ -51,9 +51,10 @@ class RunJob:
     seed: int
     episodes: int
 
-    def perform(self, alarm: int) -> Outcome:
+    def perform(self, alarm: int, live: Solver | None = None) -> Outcome:
+        """`live` stands in for the packed solver, if that needs something of this process."""
         instance, entry = _unpack(self.instance, self.instance_id), self.solver
-        solver = entry.build()
+        solver = live or entry.build()
         if solver.version != entry.version:
             raise InputError(f"the worker has another version of {entry.name}: install the same")
         seed = run_seed(instance.id, entry, self.checkpoints[-1], self.seed)

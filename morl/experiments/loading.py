@@ -59,16 +59,23 @@ class _ExperimentKeys(Settings):
 
 
 def load_experiment(
-    source: PathLike | Mapping[str, Any], *, solvers: Any = None, need_solvers: bool = True
+    source: PathLike | Mapping[str, Any],
+    *,
+    solvers: Any = None,
+    changes: Mapping[str, Any] | None = None,
+    need_solvers: bool = True,
 ) -> Experiment:
     """Read a TOML file, a bundled experiment's name, or a mapping shaped like such a file.
 
     `solvers` adds to those of the experiment: a solver, a list, or a mapping from labels to them.
+    `changes` sets keys: of the experiment, else of every benchmark, or of one as `LABEL.key`.
     An `InputError` lists every problem, each with its key.
     """
     path = None if isinstance(source, Mapping) else _find(source)
     text = read_text(path) if path else ""
     given = dict(source) if isinstance(source, Mapping) else _parse(text, path)
+    for key, value in (changes or {}).items():
+        given = _changed(given, key, value)
     folder, problems = path.parent if path else Path(), Problems()
     keys = problems.settings("", _ExperimentKeys, {str(key): given[key] for key in given})
     roster, added = Roster(keys.time_limit, folder, problems), _added(solvers)
@@ -97,7 +104,7 @@ def load_experiment(
         description=keys.description,
         study=keys.study,
         competition=keys.competition,
-        source=text if path and not added and not inputs else experiment_text(plain(portable)),
+        source=experiment_text(plain(portable)) if added or inputs or changes or not path else text,
         benchmarks=benchmarks,
         seeds=tuple(dict.fromkeys(keys.seeds)),
         episodes=keys.episodes,
@@ -105,6 +112,20 @@ def load_experiment(
         code=code,
         packed_instances={key: pack(each, modules) for key, each in instances.items()},
     )
+
+
+def _changed(given: dict[str, Any], key: str, value: Any) -> dict[str, Any]:
+    if key in _ExperimentKeys.model_fields:
+        return {**given, key: value}
+    label, _, key = key.rpartition(".")
+    tables = [table for table in given.get("benchmarks", []) if isinstance(table, Mapping)]
+    known = {str(table["label"]) for table in tables if "label" in table}
+    if label and label not in known:
+        raise InputError(unknown_name("benchmark label", label, known))
+    changed = [
+        {**each, key: value} if label in ("", each.get("label")) else each for each in tables
+    ]
+    return {**given, "benchmarks": changed}
 
 
 class _Table(NamedTuple):

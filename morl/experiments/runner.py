@@ -8,7 +8,8 @@ from typing import Any
 
 from morl.core.files import PathLike
 from morl.core.seeds import whole_number
-from morl.errors import InputError
+from morl.core.solver import Solver
+from morl.errors import InputError, ProtocolError
 from morl.experiments.experiment import Experiment, reference_key, run_key
 from morl.experiments.jobs import Outcome, ReferenceJob, RunJob, failed
 from morl.experiments.pools import DaskPool, LocalPool, Pool
@@ -24,6 +25,7 @@ def run_experiment(
     jobs: int | None = None,
     scheduler: Any = None,
     progress: Callable[[int, int], object] | None = None,
+    live: Solver | None = None,
 ) -> Results:
     """Run or resume an experiment in the folder `out`, and read the results back.
 
@@ -35,6 +37,8 @@ def run_experiment(
         A Dask scheduler's address, cluster or client.
     progress
         Called with the number of runs that have ended and their total, first with those stored.
+    live
+        Makes all runs here, in place of the experiment's solver: an agent behind a connection.
     """
     size = None if jobs is None else whole_number("jobs", jobs, minimum=1)
     store, (plan, all_jobs) = ResultStore(out), _plan(experiment)
@@ -43,6 +47,13 @@ def run_experiment(
             for instance in benchmark.instances:
                 store.save_instance(instance)
         store.save_plan(plan, experiment.inputs)
+    for job in all_jobs:
+        if live and isinstance(job, RunJob):
+            try:
+                _keep(store, job, job.perform(0, live))
+            except ProtocolError as error:
+                _keep(store, job, failed(error))
+    all_jobs = [job for job in all_jobs if not (live and isinstance(job, RunJob))]
     pending = [job for job in all_jobs if not store.has(_shelf(job), job.key)]
     total = sum(isinstance(job, RunJob) for job in all_jobs)
     done = total - sum(isinstance(job, RunJob) for job in pending)
@@ -119,14 +130,17 @@ def _perform(pending: list[Job], pool: Pool, store: ResultStore) -> Iterator[Job
             future.add_done_callback(ended.put)
         if running:
             job = running.pop(future := ended.get())
-            outcome = _outcome(future)
-            with _writing(store):
-                if outcome.content is None:
-                    store.save_failure(job.key, outcome.reason, outcome.details, outcome.refused)
-                else:
-                    store.save(_shelf(job), job.key, outcome.content)
+            _keep(store, job, _outcome(future))
             waiting.finish(job)
             yield job
+
+
+def _keep(store: ResultStore, job: Job, outcome: Outcome) -> None:
+    with _writing(store):
+        if outcome.content is None:
+            store.save_failure(job.key, outcome.reason, outcome.details, outcome.refused)
+        else:
+            store.save(_shelf(job), job.key, outcome.content)
 
 
 def _outcome(future: Any) -> Outcome:

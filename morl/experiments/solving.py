@@ -48,11 +48,16 @@ def make_agent(name: str, problem: Any, *, seed: int = 0, **settings: Any) -> Ag
     """A fresh agent for an instance or a Gymnasium environment, to step, `train` or
     save yourself.
     """
+    solver = agent_solver(name, settings)
+    given = problem if isinstance(problem, gymnasium.Env) else as_instance(problem)
+    return solver.new_agent(Spaces.of(given), whole_number("seed", seed))
+
+
+def agent_solver(name: str, settings: dict[str, Any]) -> AgentSolver:
     solver = find_entrant(name).build(settings)
     if not isinstance(solver, AgentSolver):
         raise InputError(f"{name!r} does not act step by step: use morl.solve, or a scalar agent")
-    given = problem if isinstance(problem, gymnasium.Env) else as_instance(problem)
-    return solver.new_agent(Spaces.of(given), whole_number("seed", seed))
+    return solver
 
 
 def run_solver(

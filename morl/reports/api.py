@@ -67,8 +67,9 @@ def run_with_progress(
     solvers: Sequence[Any] | None,
     jobs: int | None,
     scheduler: str | None,
+    changes: Mapping[str, Any] | None = None,
 ) -> tuple[Path, Results]:
-    experiment = load_experiment(source, solvers=solvers)
+    experiment = load_experiment(source, solvers=solvers, changes=changes)
     folder = Path("results", experiment.name) if out is None else Path(out)
     columns = *Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn()
     with Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as bar:

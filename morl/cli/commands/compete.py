@@ -1,12 +1,12 @@
 """`morl compete`."""
 
-import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from morl.cli.options import LOOPBACK, AgentSettings, Host, Timeout, json_object, say
 from morl.errors import InputError
 
 if TYPE_CHECKING:
@@ -42,12 +42,13 @@ def enter(
         str | None,
         typer.Option(help="A solver's name, or module:Class of an Agent. It is trusted."),
     ] = None,
-    settings: Annotated[str, typer.Option(help="The agent's, as a JSON object.")] = "{}",
+    settings: AgentSettings = "{}",
     port: Annotated[
         int | None,
         typer.Option(min=0, max=65535, help="Wait here for an agent that speaks RL-Glue."),
     ] = None,
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    host: Host = LOOPBACK,
+    timeout: Timeout = 60.0,
     phase: Annotated[Literal["proving", "testing"], typer.Option(help="Which set.")] = "proving",
     private: Annotated[
         bool, typer.Option("--private", help="Keep it off the leaderboard.")
@@ -70,9 +71,12 @@ def enter(
             competition, entrant, phase, agent, chosen, private=private, jobs=jobs
         )
     else:
-        from morl.protocols.glue.remote import waiting_for_agent
+        from morl.protocols.glue.codec import Role
+        from morl.protocols.glue.connection import clients
+        from morl.protocols.glue.remote import GlueAgent
 
-        with waiting_for_agent(host, port) as solver:
+        with clients(host, port, [Role.AGENT], timeout, say) as joined:
+            solver = GlueAgent().over(joined[Role.AGENT])
             entry = running.enter_here(competition, entrant, phase, solver, private)
     write_leaderboard(competition)
     _print_entry(competition, entry)
@@ -109,16 +113,6 @@ def run(
             print(f"{phase}: {label!r}", file=sys.stderr)
             running.enter(competition, label, phase, solver.build(), {}, jobs=jobs)
     _close(competition)
-
-
-def json_object(option: str, text: str) -> dict[str, Any]:
-    try:
-        given = json.loads(text)
-    except ValueError:
-        given = None
-    if not isinstance(given, dict):
-        raise InputError(f'{option} takes a JSON object such as {{"alpha": 0.1}}, not {text!r}')
-    return given
 
 
 def _close(competition: "Competition") -> None:

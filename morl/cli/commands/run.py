@@ -1,13 +1,13 @@
 """`morl run` and `morl report`."""
 
 import sys
+import tomllib
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 import typer
 
-if TYPE_CHECKING:
-    from morl.experiments.records import Results
+from morl.errors import InputError
 
 
 def register(app: typer.Typer) -> None:
@@ -28,42 +28,42 @@ def run(
     solver: Annotated[
         list[str] | None, typer.Option(help="Add a solver, by name or as module:name.")
     ] = None,
+    changes: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="[LABEL.]KEY=VALUE", help="Change a key of the experiment."),
+    ] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
     ] = None,
 ) -> None:
     """Run or resume an experiment, and report on it."""
+    from morl.cli.reporting import print_report
     from morl.reports.api import check_runs, run_with_progress
 
+    keys = dict(map(_key_and_value, changes or ()))
     try:
-        folder, results = run_with_progress(experiment, out, solver, jobs, scheduler)
+        folder, results = run_with_progress(experiment, out, solver, jobs, scheduler, keys)
     except KeyboardInterrupt:
         print("morl: stopped; finished runs are kept, and this command resumes", file=sys.stderr)
         raise typer.Exit(130) from None
-    _report(results, folder)
+    print_report(results, folder)
     check_runs(results, folder)
+
+
+def _key_and_value(change: str) -> tuple[str, Any]:
+    """The value is read as TOML, or else as text."""
+    key, equals, text = change.partition("=")
+    if not equals:
+        raise InputError(f"--set takes KEY=VALUE, such as steps=1000, not {change!r}")
+    try:
+        return key, tomllib.loads(f"value = {text}")["value"]
+    except ValueError:
+        return key, text
 
 
 def report(folder: Annotated[Path, typer.Argument(help="A results folder.")]) -> None:
     """Write report.html, results.csv, table.tex and figures/ from stored runs."""
+    from morl.cli.reporting import print_report
     from morl.experiments.store import ResultStore
 
-    _report(ResultStore(folder).read(), folder)
-
-
-def _report(results: "Results", folder: Path) -> None:
-    from dataclasses import replace
-
-    from morl.reports.report import write_report
-    from morl.reports.scores import score_results
-    from morl.reports.tables import print_table
-    from morl.reports.text import printable
-
-    written = write_report(score_results(results), folder)
-    last_with = {table.caption: table for _, table in written.tables}
-    for title, table in written.tables:
-        print(f"\n{printable(title)}")
-        print_table(table if last_with[table.caption] is table else replace(table, caption=""))
-    for text in written.warnings:
-        print(f"morl: warning: {printable(text)}", file=sys.stderr)
-    print(f"\nReport: {written.page}")
+    print_report(ResultStore(folder).read(), folder)

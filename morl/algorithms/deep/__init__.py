@@ -1,0 +1,1 @@
+"""Deep agents from Tianshou. Only `network` and `training` import PyTorch."""

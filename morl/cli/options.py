@@ -1,0 +1,31 @@
+"""Options that several commands share."""
+
+import json
+import sys
+from typing import Annotated, Any
+
+import typer
+
+from morl.errors import InputError
+
+LOOPBACK = "127.0.0.1"
+
+Host = Annotated[str, typer.Option(help="Others than loopback expose an unauthenticated service.")]
+Timeout = Annotated[
+    float, typer.Option(min=0.01, max=1e6, help="Seconds that a peer may be silent.")
+]
+AgentSettings = Annotated[str, typer.Option(help="The agent's settings, as a JSON object.")]
+
+
+def json_object(option: str, text: str) -> dict[str, Any]:
+    try:
+        given = json.loads(text)
+    except ValueError:
+        given = None
+    if not isinstance(given, dict):
+        raise InputError(f'{option} takes a JSON object such as {{"alpha": 0.1}}, not {text!r}')
+    return given
+
+
+def say(message: str) -> None:
+    print(f"morl: {message}", file=sys.stderr, flush=True)

@@ -1,0 +1,1 @@
+"""RL-Glue and GGP over the network. `docs/protocols.md` is the manual."""

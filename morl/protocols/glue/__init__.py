@@ -1,0 +1,1 @@
+"""RL-Glue 3 and MORL-Glue, byte for byte."""

@@ -1,0 +1,71 @@
+"""How learners' illegal moves fall, and how often they win, in games written in GDL."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from itertools import pairwise
+from pathlib import PurePath
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from morl.experiments.records import RunRecord
+from morl.reports.page import Gallery, Picture, Section
+from morl.reports.scores import Scored
+from morl.reports.style import add_legend, new_axes
+from morl.reports.tables import Cell, Table
+from morl.reports.text import escape_mathtext
+
+_Runs: TypeAlias = dict[str, dict[str, list[RunRecord]]]
+"""By game and solver."""
+
+
+def sections(scored: Scored) -> list[Section]:
+    unmasked, winning = _runs(scored, "rl-ggp", vector=True), _runs(scored, "win", vector=False)
+    illegal = {
+        game: {solver: np.mean(list(map(_illegal_shares, runs)), 0) for solver, runs in own.items()}
+        for game, own in unmasked.items()
+    }
+    wins = {
+        game: {
+            solver: [np.mean([run.checkpoints[-1].values for run in runs])]
+            for solver, runs in own.items()
+        }
+        for game, own in winning.items()
+    }
+    curves = []
+    for game, shares in illegal.items():
+        figure, ax = new_axes()
+        for solver, curve in shares.items():
+            steps = [each.steps for each in unmasked[game][solver][0].checkpoints]
+            ax.plot(steps, curve, label=escape_mathtext(solver), **scored.looks[solver])
+        ax.set(xscale="log", xlabel="Steps", ylabel="Illegal choices", ylim=(0, 1))
+        add_legend(figure)
+        curves.append(Picture(f"illegal moves {game}", figure, game))
+    caption = "The share of choices that were illegal, since the checkpoint before."
+    return [
+        Section("Illegal moves", [_finals(illegal, caption), Gallery(curves, caption)]),
+        Section("Wins", [_finals(wins, "The share of games won against random play, at the end.")]),
+    ]
+
+
+def _runs(scored: Scored, rewards: str, vector: bool) -> _Runs:
+    found: _Runs = defaultdict(lambda: defaultdict(list))
+    for run in scored.results.runs:
+        data = scored.results.instances[run.instance].data
+        if (data.get("rewards"), data.get("vector_reward")) == (rewards, vector):
+            found[PurePath(data["game"]["name"]).stem][run.solver].append(run)
+    return found
+
+
+def _illegal_shares(run: RunRecord) -> list[float]:
+    counts = [(0, 0), *((each.online_steps, -each.online_reward[1]) for each in run.checkpoints)]
+    return [(now[1] - then[1]) / max(now[0] - then[0], 1) for then, now in pairwise(counts)]
+
+
+def _finals(curves: Mapping[str, Mapping[str, Any]], caption: str) -> Table:
+    solvers = list(dict.fromkeys(solver for own in curves.values() for solver in own))
+    rows: list[list[Cell]] = [
+        [solver, *(float(own[solver][-1]) if solver in own else None for own in curves.values())]
+        for solver in solvers
+    ]
+    return Table(["Agent", *curves], rows, caption)

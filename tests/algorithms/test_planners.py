@@ -1,0 +1,38 @@
+import pytest
+
+import morl
+
+PLANNERS = ["mcts", "rolling-ga", "iw", "random-search"]
+SMALL = morl.benchmarks.CollectingTraveller(width=3, height=3, n_resources=2).instance(0)
+
+
+@pytest.mark.parametrize("name", PLANNERS)
+def test_planners_find_a_known_optimum_within_their_budget(name):
+    weights = [1, 5, 5]
+    best = (morl.reference_front(SMALL).values @ weights).max()
+    keys = {"weights": weights, "steps_per_move": 20_000, "depth": 8, "gamma": 1, "episodes": 3}
+    found = morl.solve(SMALL, name, steps=10**6, **keys)
+    assert found.values[0] @ weights == pytest.approx(best)
+
+
+@pytest.mark.parametrize("game", ["aliens", "frogs", "zelda", "waitforbreakfast"])
+def test_iterated_width_wins_unseen_levels(game):
+    levels = morl.benchmarks.VGDL(game=game, vector_reward=True, observation="grid").sample(3)
+    keys = {"steps": 10**7, "steps_per_move": 4000, "episodes": 1}
+    assert sum(morl.solve(level, "iw", **keys).values[0, -1] for level in levels) >= 2
+
+
+def test_planners_keep_to_legal_moves():
+    game = {"domain": "gdl", "rewards": "rl-ggp", "vector_reward": True, "horizon": 20}
+    assert morl.solve(game, "mcts", steps=20_000, steps_per_move=20).values[0, 1] == 0
+
+
+def test_what_planners_refuse_or_warn_of():
+    with pytest.raises(morl.UnsupportedError, match="discrete actions"):
+        morl.solve({"domain": "helicopter"}, "mcts")
+    with pytest.raises(morl.UnsupportedError, match="a weight for each of the 3"):
+        morl.solve(SMALL, "iw")
+    with pytest.warns(UserWarning, match="finished no episode"):
+        assert not len(
+            morl.solve(SMALL, "mcts", steps=10, steps_per_move=9, weights=[1, 1, 1]).values
+        )
