@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-slow lint perf
+.PHONY: demo test test-slow test-wheel lint perf
 
 demo: $(VENV)/.base
 	$(BIN)/morl run
@@ -12,7 +12,11 @@ test: $(VENV)/.dev
 	$(BIN)/pytest -n auto --dist loadfile -m "not slow"
 
 test-slow: $(VENV)/.peers
-	$(BIN)/pytest -n auto --dist loadfile -m slow || [ $$? = 5 ]
+	$(BIN)/pytest -n auto --dist loadfile -m slow
+
+# In an empty environment of PYTHON, outside the checkout.
+test-wheel:
+	.ci/wheel $(PYTHON)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

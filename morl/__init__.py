@@ -12,13 +12,30 @@ from morl.core.registry import domains, register_domain
 from morl.errors import InputError, TooLargeError, UnsupportedError
 
 if TYPE_CHECKING:
+    from morl import benchmarks as benchmarks
+    from morl.experiments.domain_contract import check_domain as check_domain
+    from morl.experiments.solver_contract import check_solver as check_solver
+    from morl.reference import evaluate as evaluate
+    from morl.reference.prism import export_prism as export_prism
+    from morl.benchmarks.tabular.arrays import instance_from_arrays as instance_from_arrays
+    from morl import extend as extend
     from morl.core.instance_files import instance_from_dict as instance_from_dict
     from morl.core.instance_files import load_instances as load_instances
-    from morl.core.instance_files import save_instances as save_instances
+    from morl.algorithms.scalar.saving import load_learner as load_learner
+    from morl.experiments.solving import make_agent as make_agent
+    from morl.core.agent import train as train
+    from morl.reports.api import load_results as load_results
     from morl.envs.making import make_env as make_env
     from morl.envs.making import make_vector_env as make_vector_env
+    from morl import metrics as metrics
+    from morl.reports import plots as plots
+    from morl.reports.fronts import read_fronts as read_fronts
+    from morl.reference import reference_front as reference_front
+    from morl.reports.api import run as run
+    from morl.core.instance_files import save_instances as save_instances
+    from morl.reports import statistics as statistics
+    from morl.reference import tabulate as tabulate
     from morl.experiments.solving import solve as solve
-    from morl.reference import evaluate as evaluate
 
 _LAZY = {
     "benchmarks": "morl.benchmarks:",
@@ -26,14 +43,13 @@ _LAZY = {
     "check_solver": "morl.experiments.solver_contract:check_solver",
     "evaluate": "morl.reference:evaluate",
     "export_prism": "morl.reference.prism:export_prism",
-    "instance_from_arrays": "morl.benchmarks.tabular.arrays:instance_from_arrays",
     "extend": "morl.extend:",
+    "instance_from_arrays": "morl.benchmarks.tabular.arrays:instance_from_arrays",
     "instance_from_dict": "morl.core.instance_files:instance_from_dict",
     "load_instances": "morl.core.instance_files:load_instances",
     "load_learner": "morl.algorithms.scalar.saving:load_learner",
-    "make_agent": "morl.experiments.solving:make_agent",
-    "train": "morl.core.agent:train",
     "load_results": "morl.reports.api:load_results",
+    "make_agent": "morl.experiments.solving:make_agent",
     "make_env": "morl.envs.making:make_env",
     "make_vector_env": "morl.envs.making:make_vector_env",
     "metrics": "morl.metrics:",
@@ -42,9 +58,10 @@ _LAZY = {
     "reference_front": "morl.reference:reference_front",
     "run": "morl.reports.api:run",
     "save_instances": "morl.core.instance_files:save_instances",
+    "solve": "morl.experiments.solving:solve",
     "statistics": "morl.reports.statistics:",
     "tabulate": "morl.reference:tabulate",
-    "solve": "morl.experiments.solving:solve",
+    "train": "morl.core.agent:train",
 }
 
 __all__ = ["InputError", "TooLargeError", "UnsupportedError", "domains", "register_domain"]

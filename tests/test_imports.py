@@ -15,3 +15,10 @@ def test_nothing_heavy_is_loaded(program):
     loaded = subprocess.check_output([sys.executable, "-c", listing], text=True).split()
     assert "morl" in loaded
     assert not HEAVY & set(loaded)
+
+
+def test_scoring_loads_no_numba(tmp_path):
+    (tmp_path / "front.csv").write_text("1,2\n2,1\n")
+    command = [sys.executable, "-X", "importtime", "-m", "morl", "score", tmp_path / "front.csv"]
+    loaded = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
+    assert "morl.metrics" in loaded and "numba" not in loaded

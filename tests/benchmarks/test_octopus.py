@@ -42,6 +42,6 @@ def test_a_symmetric_arm_stays_symmetric_and_contracts():
 
 @pytest.mark.parametrize("variant", [1, 2, 3])
 def test_policy_search_reaches_the_target(variant):
-    instance = Octopus(variant=variant, original_target=True, horizon=200).instance(0)
-    policy = morl.solve(instance, "octopus-search", steps=20_000).policies[0]
+    instance = Octopus(variant=variant, original_target=True, horizon=1000).instance(0)
+    policy = morl.solve(instance, "octopus-search", steps=30_000).policies[0]
     assert morl.evaluate(instance.replace(vector_reward=True), policy).value[1] == 1

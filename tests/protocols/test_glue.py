@@ -179,12 +179,12 @@ def test_a_faulty_agent_is_dismissed_and_its_episodes_are_kept(
     cli, monkeypatch, tmp_path, misdeed, message
 ):
     morl.save_instances(
-        [morl.instance_from_dict({"domain": "bandit", "horizon": 2})], tmp_path / "b.json"
+        [morl.instance_from_dict({"domain": "bandit"})], tmp_path / "b.json"
     )
 
     def play(port):
         link = Connection.join(LOOPBACK, port, Role.AGENT, 100)
-        for _ in range(1 + 3 * 3):
+        for _ in range(1 + 2 * 3):
             code, _ = link.receive()
             link.send(code, b"" if code in (4, 7) else encode("v", [Value((0,))], False))
         link.receive()

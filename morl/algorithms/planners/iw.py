@@ -12,7 +12,7 @@ from morl.algorithms.planners.base import Outlook, Planner, allowed, earn
 from morl.algorithms.scalar.features import observation_bounds
 from morl.core import rules
 from morl.core.arrays import Array, Floats, Ints
-from morl.core.kernel import rules_kernel
+from morl.core.kernel import kernel, rules_kernel
 from morl.core.random import below
 from morl.core.solver import Task
 from morl.core.world import STEP_LIMIT, STEPS, World, has_steps, restore, running
@@ -48,7 +48,7 @@ class IteratedWidth(Planner):
 
     depth: int = Field(200, ge=1, le=10_000)
     bins: int = Field(64, ge=2)
-    safety_samples: int = Field(10, ge=0)
+    safety_samples: int = Field(10, ge=1)
 
     def chooser(self, task: Task, outlook: Outlook, steps: int) -> Callable[[int], int]:
         simulator, state = task.simulator, task.world.state
@@ -69,9 +69,13 @@ class IteratedWidth(Planner):
 
 @rules_kernel
 def _choose(model: World, outlook: Outlook, search: _Search, clock: int) -> int:
-    """Among lines that end equally well, it takes the one that has led furthest."""
+    """Among lines that end equally well, it takes the one that has led furthest.
+
+    Where a first move costs something, a line that has not ended is charged that up to the depth
+    limit. Otherwise the shortest line would always look best.
+    """
     nodes, room = search.nodes, len(search.nodes)
-    _test_safety(model, outlook, search, clock)
+    cost = _test_safety(model, outlook, search, clock)
     search.seen[-1] += 1
     restore(model, outlook.state, clock)
     _is_novel(model, search)
@@ -93,24 +97,36 @@ def _choose(model: World, outlook: Outlook, search: _Search, clock: int) -> int:
                 rules.copy_state(model.params, model.state, search.states[tail % room])
                 nodes[tail % room, _FIRST], nodes[tail % room, _DEPTH] = first, depth + 1
                 nodes[tail % room, _VALUE], tail = value, tail + 1
+            if running(model):
+                value += cost * _steps_left(outlook, depth + 1)
             if value + search.risks[first] >= best_value:
                 best, best_value = first, value + search.risks[first]
         head += 1
     return best
 
 
+@kernel
+def _steps_left(outlook: Outlook, depth: int) -> float:
+    """The sum of the discounts from a depth to the limit."""
+    gamma = outlook.gamma
+    return (gamma**depth - gamma**outlook.depth) / (1 - gamma) if gamma < 1 else outlook.depth - depth
+
+
 @rules_kernel
-def _test_safety(model: World, outlook: Outlook, search: _Search, clock: int) -> None:
-    spare = (model.counters[STEP_LIMIT] - model.counters[STEPS]) // (4 * model.n_actions)
+def _test_safety(model: World, outlook: Outlook, search: _Search, clock: int) -> float:
+    """Fill in the risks, and give the worst reward of a first move that does not end the game."""
+    cost, spare = 0.0, (model.counters[STEP_LIMIT] - model.counters[STEPS]) // (4 * model.n_actions)
     samples = min(search.samples, spare)
     for action in range(model.n_actions):
         search.risks[action] = 0.0
         for _ in range(samples):
             restore(model, outlook.state, clock)
             if allowed(model, outlook, action) == action:
-                earn(model, outlook, action)
+                earned = earn(model, outlook, action)
+                cost = min(cost, earned) if running(model) else cost
                 verdict = min(rules.verdict(model.params, model.state), 0.0)
                 search.risks[action] += outlook.stake * verdict / samples
+    return cost
 
 
 @rules_kernel

@@ -1,1 +1,1 @@
-"""Keepaway, from the 2008 RL Competition: `docs/domains/keepaway.md`."""
+"""Keepaway, from the 2008 RL Competition: `docs/domains/large.md`."""

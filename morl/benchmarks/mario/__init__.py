@@ -1,1 +1,1 @@
-"""The platform game of the 2009 RL Competition: `docs/domains/mario.md`."""
+"""The platform game of the 2009 RL Competition: `docs/domains/large.md`."""

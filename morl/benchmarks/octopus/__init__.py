@@ -1,1 +1,1 @@
-"""The octopus arm of the 2009 RL Competition: `docs/domains/octopus.md`."""
+"""The octopus arm of the 2009 RL Competition: `docs/domains/large.md`."""

@@ -105,6 +105,8 @@ class _Search:
         rng, settings = self._rng, self._settings
         # Muscles pay best fully on or off, and a stroke tends to go on as the last one did.
         fresh = (rng.random((settings.strokes, _GENES)) < rng.random()).astype(float)
+        if rng.random() < 0.5:  # the whole arm does the same, which is how it stretches or curls
+            fresh[:, 2:] = np.tile(fresh[:, 2:5], _SECTIONS)
         fresh = fresh[np.sort(rng.integers(rng.integers(settings.strokes) + 1, size=len(fresh)))]
         if self._best:
             steps, parent = self._best

@@ -1,1 +1,1 @@
-"""The real-time strategy game of the 2008 RL Competition: `docs/domains/rts.md`."""
+"""The real-time strategy game of the 2008 RL Competition: `docs/domains/large.md`."""

@@ -1,1 +1,1 @@
-"""Tetris, from the 2008 and 2009 RL Competitions: `docs/domains/tetris.md`."""
+"""Tetris, from the 2008 and 2009 RL Competitions: `docs/domains/large.md`."""

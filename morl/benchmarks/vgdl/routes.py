@@ -35,7 +35,8 @@ def _search(neighbours: Ints, start: int, moves: Ints, heap: Ints, distance: Int
         node, last = heap[0], heap[size - 1]
         size -= 1
         place = 0
-        while (child := 2 * place + 1) < size:
+        while 2 * place + 1 < size:
+            child = 2 * place + 1
             if child + 1 < size and distance[heap[child + 1]] < distance[heap[child]]:
                 child += 1
             if distance[last] <= distance[heap[child]]:

@@ -1,14 +1,15 @@
 """How learners' illegal moves fall, and how often they win, in games written in GDL."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable
 from itertools import pairwise
 from pathlib import PurePath
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from morl.experiments.records import RunRecord
+from morl.core.arrays import Floats
+from morl.experiments.records import Checkpoint, RunRecord
 from morl.reports.page import Gallery, Picture, Section
 from morl.reports.scores import Scored
 from morl.reports.style import add_legend, new_axes
@@ -16,22 +17,13 @@ from morl.reports.tables import Cell, Table
 from morl.reports.text import escape_mathtext
 
 _Runs: TypeAlias = dict[str, dict[str, list[RunRecord]]]
+_Curves: TypeAlias = dict[str, dict[str, Floats]]
 """By game and solver."""
 
 
 def sections(scored: Scored) -> list[Section]:
     unmasked, winning = _runs(scored, "rl-ggp", vector=True), _runs(scored, "win", vector=False)
-    illegal = {
-        game: {solver: np.mean(list(map(_illegal_shares, runs)), 0) for solver, runs in own.items()}
-        for game, own in unmasked.items()
-    }
-    wins = {
-        game: {
-            solver: [np.mean([run.checkpoints[-1].values for run in runs])]
-            for solver, runs in own.items()
-        }
-        for game, own in winning.items()
-    }
+    illegal, wins = _averaged(unmasked, _illegal), _averaged(winning, _won)
     curves = []
     for game, shares in illegal.items():
         figure, ax = new_axes()
@@ -44,7 +36,7 @@ def sections(scored: Scored) -> list[Section]:
     caption = "The share of choices that were illegal, since the checkpoint before."
     return [
         Section("Illegal moves", [_finals(illegal, caption), Gallery(curves, caption)]),
-        Section("Wins", [_finals(wins, "The share of games won against random play, at the end.")]),
+        Section("Wins", [_finals(wins, "The share of games won against random play, in the last stretch.")]),
     ]
 
 
@@ -57,12 +49,28 @@ def _runs(scored: Scored, rewards: str, vector: bool) -> _Runs:
     return found
 
 
-def _illegal_shares(run: RunRecord) -> list[float]:
-    counts = [(0, 0), *((each.online_steps, -each.online_reward[1]) for each in run.checkpoints)]
-    return [(now[1] - then[1]) / max(now[0] - then[0], 1) for then, now in pairwise(counts)]
+def _illegal(checkpoint: Checkpoint) -> tuple[float, int]:
+    return -checkpoint.online_reward[1], checkpoint.online_steps
 
 
-def _finals(curves: Mapping[str, Mapping[str, Any]], caption: str) -> Table:
+def _won(checkpoint: Checkpoint) -> tuple[float, int]:
+    return checkpoint.online_reward[0], checkpoint.episodes
+
+
+def _averaged(runs: _Runs, count: Callable[[Checkpoint], tuple[float, int]]) -> _Curves:
+    """The share of one running count in another, from each checkpoint to the next."""
+
+    def shares(run: RunRecord) -> Floats:
+        part, whole = np.diff([(0, 0), *map(count, run.checkpoints)], axis=0).T
+        return np.asarray(part / whole.clip(min=1))
+
+    return {
+        game: {solver: np.mean(list(map(shares, each)), axis=0) for solver, each in own.items()}
+        for game, own in runs.items()
+    }
+
+
+def _finals(curves: _Curves, caption: str) -> Table:
     solvers = list(dict.fromkeys(solver for own in curves.values() for solver in own))
     rows: list[list[Cell]] = [
         [solver, *(float(own[solver][-1]) if solver in own else None for own in curves.values())]

@@ -1,0 +1,146 @@
+"""`python -m tests.released.freeze` records what a release promises. It only ever adds."""
+
+import contextlib
+import inspect
+import json
+import shutil
+import tomllib
+from pathlib import Path
+
+import numpy as np
+import typer.main
+
+import morl
+from morl.cli import build_app, main
+from morl.core.registry import DOMAINS, GYMNASIUM_IDS, SOLVERS
+from morl.core.seeds import Draws
+
+HERE = Path(__file__).parent
+SURFACE, TRAJECTORIES = HERE / "surface.txt", HERE / "trajectories.jsonl"
+
+VARIANTS = {
+    "acrobot": [{"variant": "plain"}],
+    "bandit": [{"variant": "associative"}],
+    "cat-mouse": [{"variant": "continuous"}],
+    "garnet": [{"variant": "drifting"}],
+    "gdl": [{"game": game} for game in ("connectfour", "lights", "bidding")],
+    "helicopter": [{"year": 2009}],
+    "mario": [{"difficulty": 8}],
+    "mountain-car": [{"variant": variant} for variant in ("delayed", "non-stationary")],
+    "rts": [{"opponent": "rush"}],
+    "tetris": [{"year": 2009}],
+    "traveller": [{"failure": 0.3, "actions": "full"}, {"continuous": True}],
+    "vgdl": [
+        {"game": game}
+        for game in "boulderdash frogs missilecommand seaquest superman waitforbreakfast zelda".split()  # noqa: SIM905
+    ],
+}
+
+
+def surface():
+    """A line for each public name, parameter, default, setting and flag."""
+    modules = {"morl": morl, "morl.benchmarks.gdl": morl.benchmarks.gdl}
+    modules |= {f"morl.{n}": getattr(morl, n) for n in ("metrics", "plots", "statistics", "extend")}
+    for prefix, module in modules.items():
+        for name in module.__all__:
+            yield from _described(f"{prefix}.{name}", getattr(module, name))
+    for name in morl.domains():
+        yield f"domain {name}: morl.benchmarks.{DOMAINS[name].__name__}, {GYMNASIUM_IDS[name]}"
+        yield from _settings(f"family {name}", DOMAINS[name])
+        yield from _settings(f"instance {name}", DOMAINS[name].instance_type)
+    for name in SOLVERS.names():
+        yield from _settings(f"solver {name}", SOLVERS[name])
+    yield from _commands("morl", typer.main.get_command(build_app()))
+
+
+def _described(name, item):
+    if inspect.isclass(item):
+        members = [key for key in vars(item) if key[0] != "_" and not key.startswith("model_")]
+        return [f"{name}: {key}" for key in ("", *members)]
+    if not inspect.isfunction(item):
+        return [name]
+    return [
+        f"{name}: {'keyword' if each.kind >= each.KEYWORD_ONLY else place} {each.replace(annotation=each.empty)}"
+        for place, each in enumerate(inspect.signature(item).parameters.values())
+    ] or [name]
+
+
+def _settings(name, model):
+    return [f"{name}: {key} = {field.default!r:.60}" for key, field in model.model_fields.items()] or [name]
+
+
+def _commands(name, command):
+    for parameter in command.params:
+        yield f"{name} {' '.join(parameter.opts)}"
+    for word, inner in getattr(command, "commands", {}).items():
+        yield from _commands(f"{name} {word}", inner)
+
+
+def trajectory(instance):
+    """Weighted sums of what 100 steps show and pay, under actions that are the same everywhere."""
+    env, draws, sums = morl.make_env(instance), Draws("pinned actions"), np.zeros((4, 3))
+    info, space = env.reset(seed=0)[1], env.action_space
+    for step in range(100):
+        if space.shape:
+            action = [draws.uniform(*ends) for ends in zip(space.low, space.high, strict=True)]
+        else:
+            action = draws.choice(np.flatnonzero(info.get("action_mask", np.ones(space.n))))
+        seen, reward, terminated, truncated, info = env.step(action)
+        for column, numbers in enumerate(map(np.ravel, (seen, reward, terminated))):
+            sums[step // 25, column] += numbers @ (1.0 + (np.arange(len(numbers)) + step) % 7)
+        if terminated or truncated:
+            info = env.reset()[1]
+    return sums.ravel().tolist()
+
+
+def pinned_instance(pin):
+    if pin["family"] is None:
+        return morl.instance_from_dict({"domain": pin["domain"]})
+    return DOMAINS[pin["domain"]](**pin["family"]).instance(0, seed=0)
+
+
+def _add_lines(file, lines):
+    known = file.read_text("utf-8").splitlines() if file.exists() else []
+    file.write_text("".join(f"{line}\n" for line in sorted({*known, *lines})), "utf-8")
+
+
+def _new_pins():
+    known = TRAJECTORIES.read_text().splitlines() if TRAJECTORIES.exists() else []
+    pinned = [(pin["domain"], pin["family"]) for pin in map(json.loads, known)]
+    for domain in morl.domains():
+        for family in (None, {}, *VARIANTS.get(domain, ())):
+            if (domain, family) not in pinned:
+                instance = pinned_instance(pin := {"domain": domain, "family": family})
+                yield json.dumps({**pin, "id": instance.id, "sums": trajectory(instance)})
+
+
+def _write_files(folder):
+    folder.mkdir()
+    instances = [DOMAINS[name]().instance(0) for name in morl.domains()]
+    morl.save_instances(instances, folder / "instances.jsonl")
+    small = {"domain": "traveller", "count": 1, "width": 3, "height": 3, "n_resources": 2}
+    tables = [small, {"domain": "cart-pole", "count": 1, "solvers": ["sarsa", "nsga2"]}]
+    experiment = {"steps": 2000, "checkpoints": 2, "solvers": ["chvi", "momcts"], "benchmarks": tables}
+    morl.run(experiment, folder / "results")
+    shutil.rmtree(folder / "results" / "figures")
+    for name in ("report.html", "table.tex"):
+        (folder / "results" / name).unlink()
+    agent = morl.make_agent("q-learning", taxi := morl.instance_from_dict({"domain": "taxi"}))
+    morl.train(agent, taxi, 50_000)
+    agent.save(folder / "learner.npz")
+    rules = 'steps = 200\nsolvers = ["random"]\n[[benchmarks]]\ndomain = "bandit"\ncount = 1\n'
+    (file := folder / "rules.toml").write_text(f"{rules}[competition]\ninstances = 2\n")
+    with contextlib.suppress(SystemExit):
+        main(["compete", "run", str(file), "--out", str(folder / "competition")])
+    file.unlink()
+    (folder / "competition" / "public" / "leaderboard.html").unlink()
+    value = morl.evaluate(taxi, agent.policy()).value[0]
+    (folder / "expected.json").write_text(json.dumps({"ids": [i.id for i in instances], "learner": value}))
+
+
+if __name__ == "__main__":
+    _add_lines(SURFACE, surface())
+    _add_lines(TRAJECTORIES, list(_new_pins()))
+    version = tomllib.loads((HERE.parents[1] / "pyproject.toml").read_text())["project"]["version"]
+    if not (release := HERE / version).exists():
+        _write_files(release)
