@@ -13,29 +13,29 @@ from morl.errors import InputError, TooLargeError, UnsupportedError
 
 if TYPE_CHECKING:
     from morl import benchmarks as benchmarks
-    from morl.experiments.domain_contract import check_domain as check_domain
-    from morl.experiments.solver_contract import check_solver as check_solver
-    from morl.reference import evaluate as evaluate
-    from morl.reference.prism import export_prism as export_prism
-    from morl.benchmarks.tabular.arrays import instance_from_arrays as instance_from_arrays
     from morl import extend as extend
+    from morl import metrics as metrics
+    from morl.algorithms.scalar.saving import load_learner as load_learner
+    from morl.benchmarks.tabular.arrays import instance_from_arrays as instance_from_arrays
+    from morl.core.agent import train as train
     from morl.core.instance_files import instance_from_dict as instance_from_dict
     from morl.core.instance_files import load_instances as load_instances
-    from morl.algorithms.scalar.saving import load_learner as load_learner
-    from morl.experiments.solving import make_agent as make_agent
-    from morl.core.agent import train as train
-    from morl.reports.api import load_results as load_results
+    from morl.core.instance_files import save_instances as save_instances
     from morl.envs.making import make_env as make_env
     from morl.envs.making import make_vector_env as make_vector_env
-    from morl import metrics as metrics
-    from morl.reports import plots as plots
-    from morl.reports.fronts import read_fronts as read_fronts
-    from morl.reference import reference_front as reference_front
-    from morl.reports.api import run as run
-    from morl.core.instance_files import save_instances as save_instances
-    from morl.reports import statistics as statistics
-    from morl.reference import tabulate as tabulate
+    from morl.experiments.domain_contract import check_domain as check_domain
+    from morl.experiments.solver_contract import check_solver as check_solver
+    from morl.experiments.solving import make_agent as make_agent
     from morl.experiments.solving import solve as solve
+    from morl.reference import evaluate as evaluate
+    from morl.reference import reference_front as reference_front
+    from morl.reference import tabulate as tabulate
+    from morl.reference.prism import export_prism as export_prism
+    from morl.reports import plots as plots
+    from morl.reports import statistics as statistics
+    from morl.reports.api import load_results as load_results
+    from morl.reports.api import run as run
+    from morl.reports.fronts import read_fronts as read_fronts
 
 _LAZY = {
     "benchmarks": "morl.benchmarks:",

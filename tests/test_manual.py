@@ -23,7 +23,9 @@ def blocks(page, language):
 def python(folder, *arguments):
     paths = os.pathsep.join([str(Path(morl.__file__).parents[1]), str(folder)])
     env = {**os.environ, "PYTHONPATH": paths, "MPLBACKEND": "Agg"}
-    done = subprocess.run([sys.executable, *map(str, arguments)], cwd=folder, env=env, capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, *map(str, arguments)], cwd=folder, env=env, capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stderr[-3000:]
     return done.stdout
 
@@ -47,7 +49,11 @@ def test_the_pages(page, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("file", sorted([*ROOT.glob("examples/*.py"), *ROOT.glob("examples/*.toml")]), ids=lambda f: f.name)
+@pytest.mark.parametrize(
+    "file",
+    sorted([*ROOT.glob("examples/*.py"), *ROOT.glob("examples/*.toml")]),
+    ids=lambda f: f.name,
+)
 def test_the_examples(peer, file, tmp_path):
     if "morl_baselines" in file.name:
         peer("morl_baselines")
@@ -57,12 +63,16 @@ def test_the_examples(peer, file, tmp_path):
 @pytest.mark.slow
 def test_every_kernel_stays_in_bounds_when_interpreted(monkeypatch, tmp_path):
     monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
-    python(tmp_path, "-c", "import morl\nfor name in morl.domains(): morl.check_domain(name, steps=15)")
+    python(
+        tmp_path, "-c", "import morl\nfor name in morl.domains(): morl.check_domain(name, steps=15)"
+    )
 
 
 def test_links_lead_somewhere_and_every_public_name_is_in_the_manual():
     for page in (*PAGES, *ROOT.glob("*.md")):
-        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        for target, anchor in re.findall(
+            r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")
+        ):
             assert (file := page.parent / (target or page.name)).exists(), (page, target)
             if anchor:
                 headings = re.findall(r"^#+ (.*)", file.read_text("utf-8").lower(), re.M)

@@ -105,12 +105,6 @@ class ResultStore:
         """Row for row with the last checkpoint's values; none if they are not made of arrays."""
         return result_files.read_policies(self._path(RUNS, run_key))
 
-    def reference_policies(self, instance_id: str, kind: FrontKind) -> tuple[Policy, ...]:
-        """Row for row with the reference's values; none if it was declared, or is absent."""
-        key = self._plan["references"].get(instance_id, {}).get(kind)
-        path = self._path(REFERENCES, key)
-        return result_files.read_policies(path) if key and path.exists() else ()
-
     def has(self, shelf: str, key: str) -> bool:
         """Whether a run or a reference is stored and undamaged."""
         return result_files.read_header(self._path(shelf, key), verify=True) is not None

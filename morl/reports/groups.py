@@ -51,10 +51,6 @@ class Group:
             return [EUM, MUL, PARETO_EPSILON]
         return [SCORE] if self.several_benchmarks else [RETURN, ONLINE_REWARD, SCORE]
 
-    @property
-    def normalised_measures(self) -> list[Measure]:
-        return [measure for measure in self.measures if measure.best is not None]
-
 
 def by_solver(rows: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
     yield from rows.groupby("solver", sort=False)

@@ -178,9 +178,7 @@ def test_an_agent_in_c_is_stored_and_scored(serving, tmp_path):
 def test_a_faulty_agent_is_dismissed_and_its_episodes_are_kept(
     cli, monkeypatch, tmp_path, misdeed, message
 ):
-    morl.save_instances(
-        [morl.instance_from_dict({"domain": "bandit"})], tmp_path / "b.json"
-    )
+    morl.save_instances([morl.instance_from_dict({"domain": "bandit"})], tmp_path / "b.json")
 
     def play(port):
         link = Connection.join(LOOPBACK, port, Role.AGENT, 100)

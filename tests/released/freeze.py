@@ -66,7 +66,9 @@ def _described(name, item):
 
 
 def _settings(name, model):
-    return [f"{name}: {key} = {field.default!r:.60}" for key, field in model.model_fields.items()] or [name]
+    return [
+        f"{name}: {key} = {field.default!r:.60}" for key, field in model.model_fields.items()
+    ] or [name]
 
 
 def _commands(name, command):
@@ -120,7 +122,12 @@ def _write_files(folder):
     morl.save_instances(instances, folder / "instances.jsonl")
     small = {"domain": "traveller", "count": 1, "width": 3, "height": 3, "n_resources": 2}
     tables = [small, {"domain": "cart-pole", "count": 1, "solvers": ["sarsa", "nsga2"]}]
-    experiment = {"steps": 2000, "checkpoints": 2, "solvers": ["chvi", "momcts"], "benchmarks": tables}
+    experiment = {
+        "steps": 2000,
+        "checkpoints": 2,
+        "solvers": ["chvi", "momcts"],
+        "benchmarks": tables,
+    }
     morl.run(experiment, folder / "results")
     shutil.rmtree(folder / "results" / "figures")
     for name in ("report.html", "table.tex"):
@@ -135,7 +142,9 @@ def _write_files(folder):
     file.unlink()
     (folder / "competition" / "public" / "leaderboard.html").unlink()
     value = morl.evaluate(taxi, agent.policy()).value[0]
-    (folder / "expected.json").write_text(json.dumps({"ids": [i.id for i in instances], "learner": value}))
+    (folder / "expected.json").write_text(
+        json.dumps({"ids": [i.id for i in instances], "learner": value})
+    )
 
 
 if __name__ == "__main__":

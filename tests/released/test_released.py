@@ -41,7 +41,10 @@ def test_instances_and_learners_open(release):
 
 
 def test_results_open_with_their_policies(release):
-    then, now = pd.read_csv(release / "results" / "results.csv"), morl.load_results(release / "results")
+    then, now = (
+        pd.read_csv(release / "results" / "results.csv"),
+        morl.load_results(release / "results"),
+    )
     numbers = ["steps", "eum", "mul", "additive_epsilon", "hypervolume"]
     np.testing.assert_allclose(now[numbers], then[numbers], atol=1e-9)
     store = ResultStore(release / "results")
@@ -63,7 +66,11 @@ def test_newer_formats_are_refused(cli, release):
     arrays = dict(np.load(release / "learner.npz"))
     arrays["header"] = np.array(json.dumps({**json.loads(arrays["header"].item()), "format": 99}))
     np.savez(release / "learner.npz", **arrays)
-    readers = {"instances.jsonl": morl.load_instances, "results": morl.load_results, "learner.npz": morl.load_learner}
+    readers = {
+        "instances.jsonl": morl.load_instances,
+        "results": morl.load_results,
+        "learner.npz": morl.load_learner,
+    }
     for name, read in readers.items():
         with pytest.raises(morl.InputError, match=r"format 99.*upgrade"):
             read(release / name)

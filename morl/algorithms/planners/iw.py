@@ -109,7 +109,9 @@ def _choose(model: World, outlook: Outlook, search: _Search, clock: int) -> int:
 def _steps_left(outlook: Outlook, depth: int) -> float:
     """The sum of the discounts from a depth to the limit."""
     gamma = outlook.gamma
-    return (gamma**depth - gamma**outlook.depth) / (1 - gamma) if gamma < 1 else outlook.depth - depth
+    return (
+        (gamma**depth - gamma**outlook.depth) / (1 - gamma) if gamma < 1 else outlook.depth - depth
+    )
 
 
 @rules_kernel

@@ -1,6 +1,5 @@
 """A game as a state machine."""
 
-import copy
 import functools
 import importlib.util
 import os
@@ -104,10 +103,14 @@ class Game:
 
     def copy(self) -> "Game":
         """The same game for another thread, since a game works in buffers of its own."""
-        twin = copy.copy(self)
+        twin = object.__new__(Game)
+        vars(twin).update(vars(self))
         twin.interpreter = Interpreter(self.sheet, self.interpreter.seconds)
         twin._choose_reasoner()
         return twin
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Game, (self.text, self.sheet.file)
 
     def role_number(self, role: str | int) -> int:
         return role_number(self.roles, role)

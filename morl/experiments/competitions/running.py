@@ -53,6 +53,8 @@ def enter(
         "checkpoints": 1,
         "solvers": [table],
     }
+    if not any(event.multi_objective for event in competition.events):
+        keys["episodes"] = 2  # only the rewards count, not the judge's estimate of the policy
     keys["time_limit"] = competition.keys.time_limit
     experiment = load_experiment({**keys, "benchmarks": benchmarks})
     results = run_experiment(experiment, competition.folder_of(entry), jobs=jobs)

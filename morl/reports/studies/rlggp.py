@@ -2,9 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from itertools import pairwise
 from pathlib import PurePath
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -36,7 +35,10 @@ def sections(scored: Scored) -> list[Section]:
     caption = "The share of choices that were illegal, since the checkpoint before."
     return [
         Section("Illegal moves", [_finals(illegal, caption), Gallery(curves, caption)]),
-        Section("Wins", [_finals(wins, "The share of games won against random play, in the last stretch.")]),
+        Section(
+            "Wins",
+            [_finals(wins, "The share of games won against random play, in the last stretch.")],
+        ),
     ]
 
 
