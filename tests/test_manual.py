@@ -73,7 +73,8 @@ def test_links_lead_somewhere_and_every_public_name_is_in_the_manual():
         for target, anchor in re.findall(
             r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")
         ):
-            assert (file := page.parent / (target or page.name)).exists(), (page, target)
+            file = page.parent / (target or page.name)
+            assert file.exists(), (page, target)
             if anchor:
                 headings = re.findall(r"^#+ (.*)", file.read_text("utf-8").lower(), re.M)
                 assert anchor in [re.sub(r"[^\w-]", "", h.replace(" ", "-")) for h in headings]

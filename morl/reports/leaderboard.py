@@ -13,7 +13,8 @@ from morl.reports.tables import Table
 
 def event_tables(competition: Competition, event: Event) -> Iterator[Table]:
     """The standings that are public: those of the test only once the competition has closed."""
-    score = "EUM" if event.multi_objective else "Mean total reward"
+    score = "Reward per episode" if event.keys.per_episode else "Mean total reward"
+    score = "EUM" if event.multi_objective else score
     score = "Mean rank" if event.keys.framework == "unknown" else score
     entries = competition.entries()
     for phase in PHASES[::-1] if competition.closed else PHASES[:1]:

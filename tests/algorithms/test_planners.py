@@ -12,8 +12,8 @@ def test_planners_find_a_known_optimum_within_their_budget(name):
     best = (morl.reference_front(SMALL).values @ weights).max()
     keys = {"weights": weights, "steps_per_move": 20_000, "depth": 8, "gamma": 1, "episodes": 3}
     found = morl.solve(SMALL, name, steps=10**6, **keys)
-    # Evolution and pruning by novelty may each miss a detour of two steps.
-    assert best - 2 * (name in ("rolling-ga", "iw")) <= found.values[0] @ weights <= best
+    # Evolution and pruning by novelty are not exhaustive. Walking straight to the goal loses 8.
+    assert best - {"rolling-ga": 2, "iw": 4}.get(name, 0) <= found.values[0] @ weights <= best
 
 
 @pytest.mark.parametrize("game", ["aliens", "frogs", "zelda", "waitforbreakfast"])

@@ -50,7 +50,7 @@ def test_the_view_shows_tiles_as_they_look():
 def test_walls_stop_him_and_let_him_jump_off():
     game = Game(*["    7"] * 9)
     game.play(*[RIGHT] * 5)
-    assert game.state[t.X] == 4 * 16 - 5
+    assert game.state[t.X] == 4 * 16 - 4.5
     game.play(RIGHT + JUMP, RIGHT)
     assert game.state[t.SLIDING]
     game.play(RIGHT + JUMP)

@@ -1,3 +1,4 @@
+import signal
 import subprocess
 import sys
 import time
@@ -45,6 +46,8 @@ def spawn():
     started = []
 
     def start(*words, **options):
+        # A suite that runs in the background would pass on its deafness to Ctrl-C.
+        options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.default_int_handler)
         started.append(subprocess.Popen([sys.executable, "-m", *map(str, words)], **options))
         return started[-1]
 

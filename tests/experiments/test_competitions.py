@@ -8,6 +8,7 @@ import morl
 from morl.experiments.competitions import running
 from morl.experiments.competitions.folder import Competition, Entry
 from morl.experiments.competitions.standings import standings
+from morl.experiments.solving import agent_solver
 
 RULES = """
 steps = 300
@@ -148,3 +149,13 @@ def test_faulty_rules_are_all_reported(workspace):
         morl.InputError, match=r"(?s)did you mean 'mystery'.*did you mean 'n_states'"
     ):
         Competition.open("rules.toml", "cup")
+
+
+def test_an_event_can_be_scored_by_the_episode(workspace):
+    rules = 'steps = 500\n[[benchmarks]]\ndomain = "mountain-car"\nhorizon = 10\n[competition]\n'
+    Path("rules.toml").write_text(f"{rules}instances = 1\nevents.mountain-car.per_episode = true")
+    solver = agent_solver("random", {"judge_policy": False})
+    entry = running.enter_here(
+        Competition.open("rules.toml", Path("cup")), "a", "testing", solver, False
+    )
+    assert entry.scores == {"mountain-car": [-10]}

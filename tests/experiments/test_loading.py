@@ -62,3 +62,14 @@ def test_the_suite_is_frozen_and_tuning_shares_nothing_with_it():
     changed["benchmarks"] = [{**changed["benchmarks"][1], "width": 9}]
     with pytest.raises(morl.InputError, match=r"benchmarks\[0\].ids: the benchmark is frozen"):
         load_experiment(changed)
+
+
+def test_keys_can_be_changed_from_outside():
+    changes = {"episodes": 7, "level": 3, "learning.steps": 99}
+    experiment = load_experiment("torrado2018", changes=changes)
+    learning = [each for each in experiment.benchmarks if each.label.startswith("learning")]
+    assert experiment.episodes == 7 and {each.checkpoints[-1] for each in learning} == {99}
+    assert {each.parameters["level"] for each in experiment.benchmarks} == {3}
+    assert "level = 3" in experiment.source
+    with pytest.raises(ValueError, match="did you mean 'learning'"):
+        load_experiment("torrado2018", changes={"lerning.steps": 1})

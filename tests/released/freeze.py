@@ -11,6 +11,7 @@ import numpy as np
 import typer.main
 
 import morl
+from morl.benchmarks.vgdl.generators import GENERATORS
 from morl.cli import build_app, main
 from morl.core.registry import DOMAINS, GYMNASIUM_IDS, SOLVERS
 from morl.core.seeds import Draws
@@ -30,10 +31,7 @@ VARIANTS = {
     "rts": [{"opponent": "rush"}],
     "tetris": [{"year": 2009}],
     "traveller": [{"failure": 0.3, "actions": "full"}, {"continuous": True}],
-    "vgdl": [
-        {"game": game}
-        for game in "boulderdash frogs missilecommand seaquest superman waitforbreakfast zelda".split()  # noqa: SIM905
-    ],
+    "vgdl": [{"game": game} for game in GENERATORS if game != "aliens"],
 }
 
 
@@ -60,7 +58,8 @@ def _described(name, item):
     if not inspect.isfunction(item):
         return [name]
     return [
-        f"{name}: {'keyword' if each.kind >= each.KEYWORD_ONLY else place} {each.replace(annotation=each.empty)}"
+        f"{name}: {'keyword' if each.kind >= each.KEYWORD_ONLY else place} "
+        f"{each.replace(annotation=each.empty)}"
         for place, each in enumerate(inspect.signature(item).parameters.values())
     ] or [name]
 

@@ -61,7 +61,8 @@ def slide(params: Any, state: Floats, sprite: int, distance: float) -> bool:
         column = cell(x + side * HALF_WIDTH)
         for row in range(cell(feet - tall), cell(feet) + 1):
             if blocks(params, state, column, row, False):
-                edge = column * s.TILE - 1 if side > 0 else (column + 1) * s.TILE
+                # Close enough that walking on touches the wall again, as a wall jump needs.
+                edge = column * s.TILE - 0.5 if side > 0 else (column + 1) * s.TILE
                 state[sprite + X] = edge - side * HALF_WIDTH
                 return False
         state[sprite + X] = x

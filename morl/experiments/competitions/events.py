@@ -19,9 +19,14 @@ PHASES: tuple[Phase, ...] = get_args(Phase)
 
 
 class EventKeys(Settings):
-    """`proving` and `testing` change the family's parameters in an altered event."""
+    """`proving` and `testing` change the family's parameters in an altered event.
+
+    `per_episode` divides the sum of rewards by the episodes, for domains such as Keepaway in which
+    the sum over a fixed number of decisions says little.
+    """
 
     framework: Literal["generalised", "altered", "unknown"] = "generalised"
+    per_episode: bool = False
     proving: dict[str, Any] = Field(default_factory=dict)
     testing: dict[str, Any] = Field(default_factory=dict)
 

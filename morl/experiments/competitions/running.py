@@ -8,7 +8,7 @@ from morl.core.agent import AgentSolver
 from morl.core.seeds import derive_seed
 from morl.core.solver import Task
 from morl.errors import InputError
-from morl.experiments.competitions.events import Phase
+from morl.experiments.competitions.events import Event, Phase
 from morl.experiments.competitions.folder import Competition, Entry
 from morl.experiments.entrants import find_entrant
 from morl.experiments.loading import load_experiment
@@ -60,7 +60,10 @@ def enter(
     results = run_experiment(experiment, competition.folder_of(entry), jobs=jobs)
     finals = {(run.benchmark, run.instance): run.checkpoints[-1] for run in results.runs}
     scores = {
-        label: [_score(finals.get((label, each.id))) for each in sets[label]] for label in sets
+        event.label: [
+            _score(event, finals.get((event.label, each.id))) for each in sets[event.label]
+        ]
+        for event in competition.events
     }
     competition.record(entry := replace(entry, scores=scores))
     return entry
@@ -80,7 +83,7 @@ def enter_here(
                 final = run_solver(solver, task)[1][-1]
             except (InputError, OSError):  # leaving early must not buy another try
                 final = None
-            scores.setdefault(event.label, []).append(_score(final))
+            scores.setdefault(event.label, []).append(_score(event, final))
     competition.record(entry := replace(entry, scores=scores))
     return entry
 
@@ -89,12 +92,13 @@ def _seed(competition: Competition, entry: Entry) -> int:
     return derive_seed(competition.secret, "entry", entry.number) % 2**53
 
 
-def _score(final: Checkpoint | None) -> float | None:
+def _score(event: Event, final: Checkpoint | None) -> float | None:
     """The sum of all rewards or, with several objectives, the EUM of what was measured."""
     if final is None:
         return None
     if len(final.online_reward) == 1:
-        return float(final.online_reward[0])
+        episodes = max(final.episodes, 1) if event.keys.per_episode else 1
+        return float(final.online_reward[0]) / episodes
     if final.measured and len(final.values):
         return metrics.expected_utility(final.values)
     # Claims never count: what the agent earned while it played does.
