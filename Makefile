@@ -12,7 +12,7 @@ test: $(VENV)/.dev
 	$(BIN)/pytest -n auto --dist loadfile -m "not slow"
 
 test-slow: $(VENV)/.peers
-	$(BIN)/pytest -n auto --dist loadfile -m slow
+	$(BIN)/pytest -n auto --dist worksteal -m slow
 
 # In an empty environment of PYTHON, outside the checkout.
 test-wheel:

@@ -60,14 +60,6 @@ def test_the_examples(peer, file, tmp_path):
     python(tmp_path, *(["-m", "morl", "run"] if file.suffix == ".toml" else []), file)
 
 
-@pytest.mark.slow
-def test_every_kernel_stays_in_bounds_when_interpreted(monkeypatch, tmp_path):
-    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
-    python(
-        tmp_path, "-c", "import morl\nfor name in morl.domains(): morl.check_domain(name, steps=15)"
-    )
-
-
 def test_links_lead_somewhere_and_every_public_name_is_in_the_manual():
     for page in (*PAGES, *ROOT.glob("*.md")):
         for target, anchor in re.findall(

@@ -77,11 +77,11 @@ def _commands(name, command):
         yield from _commands(f"{name} {word}", inner)
 
 
-def trajectory(instance):
-    """Weighted sums of what 100 steps show and pay, under actions that are the same everywhere."""
-    env, draws, sums = morl.make_env(instance), Draws("pinned actions"), np.zeros((4, 3))
+def trajectory(instance, steps=100):
+    """Weighted sums of what some steps show and pay, under actions that are the same everywhere."""
+    env, draws, sums = morl.make_env(instance), Draws("pinned actions"), np.zeros((steps // 25, 3))
     info, space = env.reset(seed=0)[1], env.action_space
-    for step in range(100):
+    for step in range(steps):
         if space.shape:
             action = [draws.uniform(*ends) for ends in zip(space.low, space.high, strict=True)]
         else:

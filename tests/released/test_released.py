@@ -26,7 +26,8 @@ def test_the_public_surface_is_the_promised_one():
     assert {pin["domain"] for pin in PINS} == set(morl.domains())
 
 
-@pytest.mark.parametrize("pin", PINS, ids=lambda pin: f"{pin['domain']} {pin['family']}")
+# Backward, so as not to compile the same domain as the contract test does in another process.
+@pytest.mark.parametrize("pin", PINS[::-1], ids=lambda pin: f"{pin['domain']} {pin['family']}")
 def test_rules_do_not_change_without_a_new_version(pin):
     instance = freeze.pinned_instance(pin)
     assert instance.id == pin["id"]

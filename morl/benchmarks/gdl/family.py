@@ -19,5 +19,5 @@ class GDL(Family[GDLInstance]):
     instance_type: ClassVar[type[Instance]] = GDLInstance
 
     def draw(self, draws: Draws) -> dict[str, Any]:
-        game = find_game(self.fixed.get("game", "tictactoe"))
+        game = find_game(self.fixed.get("game", GDLInstance.model_fields["game"].default))
         return {"role": draws.below(len(Rulesheet(game.text, game.name).roles))}

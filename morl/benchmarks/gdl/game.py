@@ -158,7 +158,8 @@ def _ground(sheet: Rulesheet, seconds: float) -> Ground:
         advice = 'run pip install "morl-bench[gdl]" (in a clone: pip install ".[gdl]")'
         warnings.warn(f"without clingo, games are interpreted slowly: {advice}", stacklevel=1)
         return Ground()
-    return ground(sheet, seconds, MOST_GROUND_RULES)
+    # Wiring takes about as long again as this allows, which matters under a start clock.
+    return ground(sheet, seconds, int(min(MOST_GROUND_RULES, 100_000 * seconds)))
 
 
 def find_game(game: Any) -> Source:

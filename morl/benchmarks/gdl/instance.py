@@ -1,7 +1,7 @@
 """One role of one game, as an environment."""
 
 import functools
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, cast
 
 import numpy as np
 from gymnasium import spaces
@@ -22,6 +22,7 @@ from morl.errors import InputError
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_GAME = "tictactoe"
 _SCHEMES = "goal", "win", "rl-ggp"
 _sheet = functools.lru_cache(maxsize=16)(Rulesheet)
 _machine = functools.lru_cache(maxsize=16)(Game)
@@ -47,7 +48,7 @@ class GDLInstance(ScalarInstance):
 
     domain: ClassVar[str] = "gdl"
 
-    game: Source
+    game: Source = cast(Source, _GAME)  # `__init__` turns a name into text
     role: int = 0
     opponents: tuple[Opponent, ...] = Field(default=("random",), min_length=1)
     simulations: int = Field(default=100, ge=1, le=10**7)
@@ -56,7 +57,7 @@ class GDLInstance(ScalarInstance):
     illegal_reward: Number = -1.0
     loss_reward: Number = -2.0
 
-    def __init__(self, /, game: Any = "tictactoe", role: str | int = 0, **keys: Any) -> None:
+    def __init__(self, /, game: Any = _GAME, role: str | int = 0, **keys: Any) -> None:
         source = find_game(game)
         number = role_number(_sheet(source.text, source.name).roles, role)
         keys.update(game=source, role=number)

@@ -2,7 +2,7 @@
 
 import warnings
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, cast
 
 import numpy as np
 from gymnasium import spaces
@@ -23,7 +23,7 @@ from morl.core.simulator import Simulator
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_JAVA_MULTIPLIER = 0x5DEECE66D
+_GAME, _JAVA_MULTIPLIER = "aliens", 0x5DEECE66D
 
 
 class VGDLInstance(ScalarInstance):
@@ -45,8 +45,8 @@ class VGDLInstance(ScalarInstance):
 
     domain: ClassVar[str] = "vgdl"
 
-    game: Source
-    level: Source
+    game: Source = cast(Source, _GAME)  # `__init__` turns names and numbers into text
+    level: Source = cast(Source, 0)
     block: int | Literal["native"] = 10
     observation: Literal["pixels", "grid"] = "pixels"
     cell_pixels: int = Field(default=10, ge=1, le=64)
@@ -54,7 +54,7 @@ class VGDLInstance(ScalarInstance):
     max_sprites: int = Field(default=2000, ge=1, le=10**6)
     horizon: Horizon = 2000
 
-    def __init__(self, /, game: Any = "aliens", level: Any = 0, **keys: Any) -> None:
+    def __init__(self, /, game: Any = _GAME, level: Any = 0, **keys: Any) -> None:
         found = find_game(game)
         keys.update(game=found, level=find_level(found, level))
         super().__init__(**keys)

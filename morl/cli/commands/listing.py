@@ -62,7 +62,8 @@ def _describe(settings: "type[Settings]", heading: str) -> None:
         else json.dumps(to_jsonable_python(field.get_default(call_default_factory=True)))
         for key, field in settings.model_fields.items()
     }
-    _print([heading, "Default"], [list(pair) for pair in defaults.items()])
+    if defaults:
+        _print([heading, "Default"], [list(pair) for pair in defaults.items()])
 
 
 def _summary(described: type) -> str:
