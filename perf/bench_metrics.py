@@ -75,7 +75,7 @@ def beside_moocore(kind, d, points):
         ),
     ):
         # Taking turns keeps a change in the machine's load from favouring one side.
-        mine, direct = np.min([[once(ours), once(theirs)] for _ in range(2)], axis=0)
+        mine, direct = np.min([[once(ours), once(theirs)] for _ in range(5)], axis=0)
         work = f"{name} over moocore's time, 10,000 {kind} points, {d} objectives"
         report(work, mine / direct, at_most=1.2, detail=f"{mine * 1e3:.3g} ms")
 

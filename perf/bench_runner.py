@@ -10,7 +10,7 @@ from perf.measure import peak_mebibytes, report
 
 BUSY = {
     "seeds": 4,
-    "steps": 2_000_000,
+    "steps": 8_000_000,
     "solvers": ["momcts", "linear-q"],
     "benchmarks": [{"domain": "traveller", "width": 7, "height": 7, "n_resources": 4, "count": 5}],
 }

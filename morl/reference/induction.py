@@ -39,6 +39,9 @@ def optimise(model: TabularModel, rewards: Floats, precision: float) -> Optimum:
     switches, counts = np.zeros((8 * n, 3), dtype=np.int64), np.zeros(2, dtype=np.int64)
     changes, links = np.full(2, np.inf), len(model.successors)
     small = precision / model.discounted_length
+    # Unsigned, so that the kernel need not test each index for a count from the end.
+    successors = np.where(moves.successors == END, n, moves.successors).astype(np.uint32)
+    moves = moves._replace(offsets=moves.offsets.astype(np.uint64), successors=successors)
     while counts[0] < horizon and changes.max() > small:
         if counts[0] * links > MAX_WORK or counts[1] > 2**24:
             raise TooLargeError(
@@ -71,7 +74,7 @@ def _back_up(
     """`counts` holds the sweeps and the switches so far, and `changes` the last rise and fall.
 
     A switch is noted as the most steps to go for which a state keeps its former action. The last
-    entry of each row of `values` stays 0, and is what END indexes.
+    entry of each row of `values` stays 0, and stands for END.
     """
     n, n_actions = rewards.shape
     offsets, successors, probabilities = moves.offsets, moves.successors, moves.probabilities
@@ -80,23 +83,24 @@ def _back_up(
     ):
         old, new = values[counts[0] & 1], values[1 - (counts[0] & 1)]
         rise = fall = 0.0
-        link = 0
+        link = pair = np.uint64(0)
         for state in range(n):
-            best, chosen, kept = -np.inf, 0, -np.inf
+            best, chosen, kept, former = -np.inf, 0, -np.inf, actions[state]
             for action in range(n_actions):
-                expected, end = 0.0, offsets[state * n_actions + action + 1]
+                expected, pair = 0.0, pair + np.uint64(1)
+                end = offsets[pair]
                 while link < end:
                     expected += probabilities[link] * old[successors[link]]
-                    link += 1
+                    link += np.uint64(1)
                 value = rewards[state, action] + moves.gamma * expected
                 if value > best:
                     best, chosen = value, action
-                if action == actions[state]:
+                if action == former:
                     kept = value
             if kept < best - 4e-16 * abs(best):
                 if counts[0]:
                     row = switches[counts[1]]
-                    row[STEP], row[NODE], row[ACTION] = counts[0], state, actions[state]
+                    row[STEP], row[NODE], row[ACTION] = counts[0], state, former
                     counts[1] += 1
                 actions[state] = chosen
             new[state] = best
