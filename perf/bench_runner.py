@@ -35,17 +35,22 @@ STAGES = {
 }
 
 
-def wall_seconds(keys, jobs):
+def timed(keys, jobs):
+    """The seconds on the wall, and the sum of those that the solvers took."""
     with tempfile.TemporaryDirectory() as out:
         start = time.perf_counter()
-        run_experiment(load_experiment(keys), out, jobs=jobs)
-        return time.perf_counter() - start
+        results = run_experiment(load_experiment(keys), out, jobs=jobs)
+        wall = time.perf_counter() - start
+        return wall, sum(run.checkpoints[-1].seconds for run in results.runs)
 
 
 def main():
-    wall_seconds({**BUSY, "steps": 1000, "seeds": 1}, 2)  # fills the compile cache
-    one, two = wall_seconds(BUSY, 1), wall_seconds(BUSY, 2)
+    timed({**BUSY, "steps": 1000, "seeds": 1}, 2)  # fills the compile cache
+    # Taking turns keeps a change in the machine's load from favouring one side.
+    turns = [(timed(BUSY, 1), timed(BUSY, 2)) for _ in range(3)]
+    (one, alone), (two, side_by_side) = map(min, zip(*turns, strict=True))
     report("Two jobs against one", one / two, at_least=1.7, detail=f"{two:.0f} s and {one:.0f} s")
+    report("The solvers' own time, side by side over alone", side_by_side / alone)
     with tempfile.TemporaryDirectory() as folder:
         for stage, work in STAGES.items():
             costs = []

@@ -6,7 +6,7 @@ the last, none can rise by more than γδ in the next, which bounds all the rema
 
 import dataclasses
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -40,8 +40,11 @@ def optimise(model: TabularModel, rewards: Floats, precision: float) -> Optimum:
     changes, links = np.full(2, np.inf), len(model.successors)
     small = precision / model.discounted_length
     # Unsigned, so that the kernel need not test each index for a count from the end.
-    successors = np.where(moves.successors == END, n, moves.successors).astype(np.uint32)
-    moves = moves._replace(offsets=moves.offsets.astype(np.uint64), successors=successors)
+    unsigned: dict[str, Any] = {
+        "offsets": moves.offsets.astype(np.uint64),
+        "successors": np.where(moves.successors == END, n, moves.successors).astype(np.uint32),
+    }
+    moves = moves._replace(**unsigned)
     while counts[0] < horizon and changes.max() > small:
         if counts[0] * links > MAX_WORK or counts[1] > 2**24:
             raise TooLargeError(
