@@ -51,7 +51,7 @@ def lists(fronts):
         "Results of 12 May 2024\n\n" + CLEAN + ",\n\n",
         "# " + CLEAN,
         pd.DataFrame(POINTS, columns=["time", "gold"]).to_csv(),
-        gzip.compress(CLEAN.encode()),
+        gzip.compress(CLEAN.encode(), mtime=0),
         lzma.compress(CLEAN.encode()),
     ],
 )
@@ -134,7 +134,7 @@ def test_a_moea_framework_header_gives_columns_and_directions(read):
         ("a\tb\n1,234\t5\n2,500\t6\n", "--decimal"),
         ("", "no numbers"),
         ("[[1, 2], [3,", "line 1, column"),
-        (gzip.compress(CLEAN.encode())[:-12], "damaged"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "damaged"),
         (pickle.dumps(POINTS), "pickle is never loaded"),
     ],
 )
