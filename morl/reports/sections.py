@@ -190,7 +190,10 @@ def _method_blocks(scored: Scored, groups: list[Group]) -> Iterator[Block]:
         yield "Some EUMs are estimates, with the column eum_standard_error of results.csv."
     if len(gammas := sorted(set(rows["gamma"]))) > 1:
         yield f"Runs under {name_gammas(gammas)} are never pooled."
-    notes = Counter(each.reference_note for each in scored.results.instances.values())
+    notes = Counter(
+        each.reference_note.replace(name, "the instance")
+        for name, each in scored.results.instances.items()
+    )
     for note, count in notes.most_common(5):
         if note:
             yield f"On the reference of {_counted(count, 'instance')}: {note}"

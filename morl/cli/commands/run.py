@@ -26,7 +26,8 @@ def run(
         int | None, typer.Option(min=1, help="Worker processes.", show_default="one per core")
     ] = None,
     solver: Annotated[
-        list[str] | None, typer.Option(help="Add a solver, by name or as module:name.")
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Add a solver, by name or as module:name."),
     ] = None,
     changes: Annotated[
         list[str] | None,

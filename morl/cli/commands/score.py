@@ -48,7 +48,8 @@ def score(
         ),
     ] = False,
     where: Annotated[
-        list[str] | None, typer.Option(help="Keep the sets with a label, as env=minecart.")
+        list[str] | None,
+        typer.Option(metavar="LABEL=VALUE", help="Keep the sets with a label, as env=minecart."),
     ] = None,
     objectives: Annotated[
         str | None, _reading("The objectives' columns, by name or counted from 0.")
