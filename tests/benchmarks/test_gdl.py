@@ -202,3 +202,46 @@ def test_without_clingo_the_environment_is_the_same(monkeypatch):
     assert np.array_equal(fast.reset(seed=3)[0], slow.reset(seed=3)[0])
     for action in (0, 0, 3, 1, 4, 2):
         np.testing.assert_equal(fast.step(action), slow.step(action))
+
+
+TIC_TAC_TOE = BUNDLED["tictactoe"].read_text()
+
+
+@BOTH
+def test_a_relation_without_rules_is_empty_and_a_wide_fact_is_not_deep(seconds):
+    wide = "(init (row" + "".join(f" (cell {n})" for n in range(70)) + "))"
+    extra = "(<= (init (gift ?x)) (handicap ?x)) (<= (legal x ?m) (true (turn x)) (bonus ?m))"
+    game = Game(TIC_TAC_TOE + wide + extra, ground_seconds=seconds)
+    assert len(game.initial_state()) == 2 and perft(game, 2) == [9, 72]
+
+
+@BOTH
+def test_facts_are_read_in_any_case_and_spacing(seconds):
+    game, state = Game(TIC_TAC_TOE, ground_seconds=seconds), {"( TURN  X )", "(Square 1 1 o)"}
+    assert len(game.legal_moves(state, "x")) == 8
+    assert game.next_state(state, ["(mark 2 2)", "wait"]) == {
+        *("(turn o)", "(square 1 1 o)", "(square 2 2 x)")
+    }
+
+
+def test_other_names_keep_a_games_digest_and_other_payoffs_change_it():
+    misere = TIC_TAC_TOE.replace(" 100)", " n)").replace(" 0)", " 100)").replace(" n)", " 0)")
+    texts = TIC_TAC_TOE, TIC_TAC_TOE.replace("square", "zork"), misere
+    plain, renamed, reversed_ = (Rulesheet(text, "game").digest for text in texts)
+    assert plain == renamed != reversed_
+
+
+@pytest.mark.parametrize("opponents", ["random", "mcts"])
+@pytest.mark.parametrize(
+    ("ending", "message"),
+    [("(<= terminal (true b)) (goal p 150)", "0 to 100"), ("(goal p 1)", "no legal move")],
+)
+def test_a_malformed_game_fails_as_an_environment(opponents, ending, message):
+    text = "(role p) (role q) (legal q a) (goal q 0) (init a) (<= (legal p go) (true a)) "
+    text += f"(<= (next b) (does p go)) (<= terminal (true c)) {ending}"
+    env = morl.make_env(
+        {"domain": "gdl", "game": {"name": "g", "text": text}, "opponents": opponents}
+    )
+    env.reset(seed=0)
+    with pytest.raises(morl.InputError, match=message):
+        env.step(0)

@@ -176,6 +176,7 @@ def test_an_instance_holds_its_files_and_its_id_covers_them(tmp_path):
         ("x > Immovable", "x avatar > explode", "g.txt, line 5: unknown effect"),
         ("x > Immovable", "x y > killSprite", "line 5: unknown sprite type 'y'"),
         ("x > Immovable", "x avatar killSprite", "line 5: expected"),
+        ("x > Immovable", "avatar x > shieldFrom stype=x ftype=kil", "line 5: unknown effect"),
         ("x > SpawnPoint", "", "line 3: this needs stype="),
     ],
 )
@@ -191,6 +192,12 @@ def test_an_unknown_parameter_warns_and_too_many_sprites_raise():
         after(
             game("x > Immovable", "x avatar > cloneSprite", "Ax", max_sprites=50), RIGHT, *[NIL] * 9
         )
+
+
+def test_a_picture_that_would_fill_the_memory_is_refused():
+    keys = game("x > Immovable", "", "A" + "x" * 99 + "\nx" * 99, observation="pixels")
+    with pytest.raises(morl.TooLargeError, match="lower cell_pixels"):
+        morl.make_env({**keys, "cell_pixels": 64})
 
 
 @pytest.mark.parametrize("name", GENERATORS)

@@ -49,6 +49,7 @@ class Game:
             self.network = wire(self._ground.named, self._ground.rules, *self._vocabulary)
             self._ground = Ground()
         self.compiled = self.network is not None
+        self._normal_facts = set(self.facts if self.compiled else ())
         self._choose_reasoner()
 
     def _choose_reasoner(self) -> None:
@@ -61,16 +62,24 @@ class Game:
         )
         self._view = functools.lru_cache(maxsize=256)(self._reasoner.view)
 
+    def _normal(self, state: Iterable[str]) -> frozenset[str]:
+        """The state as this game writes it. Only facts that are new here need to be parsed."""
+        facts, known = frozenset(state), self._normal_facts
+        if not facts <= known:
+            facts = frozenset(f if f in known else self.sheet.normal(str(f)) for f in facts)
+            known.update(facts)
+        return facts
+
     def initial_state(self) -> frozenset[str]:
         return self._initial
 
     def legal_moves(self, state: Iterable[str], role: str | int) -> list[str]:
         """`role` is a name or a place in `roles`. A finished game may still list moves."""
-        return list(self._view(frozenset(state)).legal[self.role_number(role)])
+        return list(self._view(self._normal(state)).legal[self.role_number(role)])
 
     def next_state(self, state: Iterable[str], joint_move: Sequence[str]) -> frozenset[str]:
         """`joint_move` has a legal move for every role."""
-        facts = frozenset(state)
+        facts = self._normal(state)
         view = self._view(facts)
         if isinstance(joint_move, str) or len(joint_move) != len(self.roles):
             raise InputError(f"give a move for each of {self.roles}, not {joint_move!r:.80}")
@@ -88,18 +97,18 @@ class Game:
         return self._reasoner.successor(facts, moves)
 
     def is_terminal(self, state: Iterable[str]) -> bool:
-        return self._view(frozenset(state)).terminal
+        return self._view(self._normal(state)).terminal
 
     def goals(self, state: Iterable[str]) -> list[int]:
         """Each role's payoff. Only a finished game is sure to have them."""
         from morl.benchmarks.gdl.reasoners import only_goals
 
-        return only_goals(self._view(frozenset(state)), self.roles)
+        return only_goals(self._view(self._normal(state)), self.roles)
 
     def playouts(self, state: Iterable[str], count: int, seed: int = 0) -> Ints:
         """The `(count, roles)` goals of games played on from a state uniformly at random."""
         count, seed = whole_number("count", count, minimum=1), whole_number("seed", seed)
-        return self._reasoner.playouts(frozenset(state), count, seed)
+        return self._reasoner.playouts(self._normal(state), count, seed)
 
     def copy(self) -> "Game":
         """The same game for another thread, since a game works in buffers of its own."""

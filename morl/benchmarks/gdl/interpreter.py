@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import TypeAlias
 
-from morl.benchmarks.gdl.kif import DEEPEST, Term, show, variables_in
+from morl.benchmarks.gdl.kif import DEEPEST, Term, depth_of, show, variables_in
 from morl.benchmarks.gdl.rulesheet import (
     DISTINCT,
     Atom,
@@ -42,7 +42,7 @@ class Interpreter:
             if stratum[0] in needed and stratum[0] not in facts:
                 self._close([r for each in stratum for r in sheet.rules.get(each, ())], facts)
                 if stratum[0] not in sheet.changing:
-                    self._fixed.update({each: facts.get(each, set()) for each in stratum})
+                    self._fixed.update({each: facts.setdefault(each, set()) for each in stratum})
         return facts
 
     def reachable(self) -> Facts:
@@ -100,8 +100,8 @@ class Interpreter:
                 )
         heads = [tuple(_fill(part, _bind(names, row)) for part in rule.head) for row in rows]
         if any(isinstance(part, tuple) for part in rule.head):
-            for text in map(show, heads):
-                if text.count("(") > DEEPEST or len(text) > _LONGEST_FACT:
+            for head in heads:
+                if len(show(head)) > _LONGEST_FACT or depth_of(head) > DEEPEST:
                     raise self._sheet.error(rule.line, "this rule makes terms that grow for ever")
         return heads
 

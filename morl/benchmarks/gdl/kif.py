@@ -52,6 +52,10 @@ def show(term: Term) -> str:
     return term if isinstance(term, str) else f"({' '.join(map(show, term))})"
 
 
+def depth_of(term: Term) -> int:
+    return 0 if isinstance(term, str) else 1 + max(map(depth_of, term), default=0)
+
+
 def symbols_in(term: Term) -> Iterator[str]:
     if isinstance(term, str):
         yield term

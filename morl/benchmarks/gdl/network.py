@@ -99,7 +99,7 @@ def goal_of(network: Network, wires: Array, role: int, lane: np.uint64) -> int:
         if network.goals[goal, 1] == role and wires[network.goals[goal, 0]] & lane:
             value, count = network.goals[goal, 2], count + 1
     if count != 1 or value < 0:
-        raise InputError("the game has ended without exactly one whole-numbered goal for a role")
+        raise InputError("the game has ended without exactly one goal from 0 to 100 for a role")
     return value
 
 

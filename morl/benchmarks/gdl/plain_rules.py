@@ -52,6 +52,8 @@ def step(params: Params, state: Array, action: int, rng: Stream, reward: Floats)
     state[:] = [*_flags(game, facts), state[-1] + 1]
     if game.is_terminal(facts):
         pay_for_end(params.scheme, np.array(game.goals(facts)), params.role, state[-1], reward)
+    elif not game.legal_moves(facts, params.role):
+        raise InputError("a role has no legal move in a game that has not ended")
     return game.is_terminal(facts)
 
 

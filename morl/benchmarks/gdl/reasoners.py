@@ -33,7 +33,7 @@ def only_goals(view: View, roles: Sequence[str]) -> list[int]:
             found = (
                 f"{role} has {len(values)} goals here" if len(values) != 1 else f"{role}'s is not"
             )
-            raise InputError(f"a finished game gives each role one whole-numbered goal: {found}")
+            raise InputError(f"a finished game gives each role one goal from 0 to 100: {found}")
     return [values[0] for values in view.goals]
 
 

@@ -59,7 +59,10 @@ def step(params: Params, state: Array, action: int, rng: Stream, reward: Floats)
     gates.advance(network, state)
     state[made] += gates.ONE
     if not state[network.terminal]:
-        return False
+        for option in range(network.role_ends[params.role], network.role_ends[params.role + 1]):
+            if state[network.legal[option]]:
+                return False
+        raise InputError("a role has no legal move in a game that has not ended")
     goals = state[made + 1 :]
     for role in range(roles):
         goals[role] = gates.goal_of(network, state, role, gates.ONE)

@@ -62,7 +62,10 @@ class Rulesheet:
             forms.append(self.spelled(term))
             self._add(forms[-1], line)
         self.numbers = {symbol: n for n, symbol in enumerate(self._spellings.values())}
-        self.digest = hashlib.sha256(repr(self.order(tuple(forms))).encode()).hexdigest()[:16]
+        # Scramblers keep numerals, which alone tell a game from one with other payoffs.
+        numerals = {n: symbol for symbol, n in self.numbers.items() if symbol.isdigit()}
+        shape = repr((self.order(tuple(forms)), numerals))
+        self.digest = hashlib.sha256(shape.encode()).hexdigest()[:16]
         self.needs = {
             relation: {relation_of(atom) for rule in rules for atom in _body(rule)} - {DISTINCT}
             for relation, rules in self.rules.items()

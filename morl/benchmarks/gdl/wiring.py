@@ -109,4 +109,5 @@ def wire(
 def goal_value(term: Term) -> int:
     """-1 for what is no goal value. Grounding may find such goals that play never reaches."""
     text = show(term)
-    return int(text) if text.isascii() and text.isdigit() and len(text) < 10 else -1
+    whole = text.isascii() and text.isdigit() and len(text) < 10
+    return int(text) if whole and int(text) <= 100 else -1

@@ -140,6 +140,8 @@ class Description:
             raise line.error("EOS cannot meet EOS: name a sprite type")
         statement = self._effect(name, line, given, timed=TIME in parties)
         statement.parties = parties
+        if name == "shieldFrom" and statement.values["ftype"] not in EFFECTS:
+            raise line.error(unknown_name("effect", statement.values["ftype"], EFFECTS))
         if name == "addTimer":
             if statement.values["ftype"] == name:
                 raise line.error("a timer cannot set a timer: give ftype another effect")

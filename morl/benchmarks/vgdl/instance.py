@@ -19,11 +19,13 @@ from morl.core.arrays import Array
 from morl.core.files import Source
 from morl.core.instance import Horizon, ScalarInstance
 from morl.core.simulator import Simulator
+from morl.errors import TooLargeError
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _GAME, _JAVA_MULTIPLIER = "aliens", 0x5DEECE66D
+_MOST_PIXELS = 2**24
 
 
 class VGDLInstance(ScalarInstance):
@@ -107,6 +109,12 @@ class VGDLInstance(ScalarInstance):
         stored = sum(name not in program.analysis.scenery for name, _, _ in level.sprites)
         plan = Rules(program).plan | {"java": self.java_seed is not None}
         words, state_size = program.finish(stored + self.max_sprites, **plan)
+        pixels = level.rows * level.columns * self.cell_pixels**2
+        if self.observation == "pixels" and pixels > _MOST_PIXELS:
+            raise TooLargeError(
+                f"a picture of {pixels:,} pixels is over the limit of {_MOST_PIXELS:,}: "
+                'lower cell_pixels, or use observation="grid"'
+            )
         stamps = looks.stamps(game, self.cell_pixels)
         if self.observation == "pixels":
             scenery = looks.backdrop(game, level, program.analysis, stamps)
