@@ -1,6 +1,7 @@
 import contextlib
 import json
 import math
+import signal
 import socket
 import struct
 import subprocess
@@ -207,6 +208,20 @@ def test_a_faulty_agent_is_dismissed_and_its_episodes_are_kept(
         )
     assert done.status == 2 and message in done.err
     assert morl.load_results(tmp_path / "out")["episodes"].max() >= 3
+
+
+@pytest.mark.parametrize("ending", [None, signal.SIGTERM, signal.SIGINT])
+def test_an_episode_is_kept_before_its_solution_set_is_given(serving, tmp_path, ending):
+    morl.save_instances([TRAVELLER.replace(horizon=1).instance(0)], file := tmp_path / "t.json")
+    process, port = serving("glue", "serve", file, "--out", tmp_path / "out")
+    with contextlib.closing(Connection.join(LOOPBACK, port, Role.AGENT, 100)) as link:
+        while (name := NAMES[link.receive()[0]]) != "agent_message":
+            reply = MESSAGES[name].reply
+            link.send(MESSAGES[name].code, encode(reply, [Value((0,))] * len(reply), True))
+        process.send_signal(ending) if ending else link.close()
+        assert "episodes are kept" in process.communicate(timeout=200)[1]
+    assert process.returncode == 2
+    assert morl.load_results(tmp_path / "out").query("final")["episodes"].tolist() == [1]
 
 
 def test_our_environment_and_agent_meet_at_a_server(cli, serving, tmp_path):

@@ -65,8 +65,9 @@ def serve(
     }
     experiment = load_experiment(keys)
     with clients(host, port, [Role.AGENT], timeout, say) as joined:
-        results = run_experiment(experiment, out, live=solver.over(joined[Role.AGENT]))
-        fault = joined[Role.AGENT].fault
+        with (link := joined[Role.AGENT]).failing_on_signals():
+            results = run_experiment(experiment, out, live=solver.over(link))
+        fault = link.fault
     print_report(results, out)
     if fault:
         raise ProtocolError(f"{fault}; its finished episodes are kept in {out}")

@@ -1,7 +1,9 @@
 """One end of a connection: whole frames, each within a limit of size and of time."""
 
 import contextlib
+import signal
 import socket
+import threading
 import time
 from collections.abc import Callable, Collection, Iterator
 from typing import Any, Self
@@ -47,6 +49,20 @@ class Connection:
         self.fault = self.fault or f"{self.peer} {message}"
         self._stream.close()
         return ProtocolError(self.fault)
+
+    @contextlib.contextmanager
+    def failing_on_signals(self) -> Iterator[None]:
+        """The first Ctrl-C or SIGTERM fails the connection, which ends a run cleanly."""
+        on_main = threading.current_thread() is threading.main_thread()
+        with contextlib.ExitStack() as handlers:
+
+            def interrupt(number: int, frame: object) -> None:
+                handlers.close()
+                self.fail(f"was interrupted by {signal.Signals(number).name}")
+
+            for number in (signal.SIGINT, signal.SIGTERM) if on_main else ():
+                handlers.callback(signal.signal, number, signal.signal(number, interrupt))
+            yield
 
     def send(self, code: int, payload: bytes = b"") -> None:
         with self._guard():

@@ -13,7 +13,7 @@ from morl.core.agent import Agent, AgentSolver, Reward, Spaces, take_turns
 from morl.core.arrays import Flags
 from morl.core.solver import Progress, Task
 from morl.core.world import EPISODES, running
-from morl.errors import ProtocolError
+from morl.errors import InputError, ProtocolError
 from morl.protocols.glue.connection import Connection
 from morl.protocols.glue.translation import checked_action, describe, to_value
 
@@ -94,17 +94,20 @@ class GlueAgent(AgentSolver):
         return super().run(task) if self.episodes is None else self._run_episodes(task)
 
     def _run_episodes(self, task: Task) -> Iterator[Progress]:
-        box, kept = task.simulator.reward_space, False
+        box, counters = task.simulator.reward_space, task.world.counters
         rewards = float(box.low.min()), float(box.high.max())
         agent = RemoteAgent(Spaces.of(task.instance), self._link, self.vector, rewards)
+        latest, reported = Progress(), 0
         try:
             for _ in take_turns(agent, task):
                 if not running(task.world) or task.steps == task.budget:
-                    yield agent.progress()
-                    kept = True
-                    if task.world.counters[EPISODES] == self.episodes or task.steps == task.budget:
+                    yield (latest := agent.progress())
+                    reported = counters[EPISODES]
+                    if reported == self.episodes or task.steps == task.budget:
                         return agent.close()
-        except (ProtocolError, KeyboardInterrupt) as error:
-            fault = self._link.fail(f"was interrupted ({type(error).__name__})")
-            if not kept:
+        except InputError as error:  # the agent's fault, or a limit of the domain
+            fault = self._link.fail(f"was cut off: {error}")
+            if not counters[EPISODES]:
                 raise fault from None
+            if counters[EPISODES] > reported:
+                yield latest

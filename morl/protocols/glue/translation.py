@@ -66,6 +66,8 @@ class ForeignTask:
         self._dtype: Any = np.float64 if seen.doubles else np.int64
         self._counts, self._int_actions = (len(ints), len(seen.doubles), seen.chars), acts.ints
         self._sizes = [high - low + 1 for low, high in acts.ints]
+        if any(low < _INT_LIMITS[0] or high > _INT_LIMITS[1] for low, high in acts.ints):
+            raise UnsupportedError("the range of an int action must be finite, and fit 32 bits")
         if acts.doubles and not acts.ints and not acts.chars:
             actions: Space[Any] = spaces.Box(*np.array(acts.doubles).T, dtype=np.float64)
         elif acts.ints and not (acts.doubles or acts.chars) and math.prod(self._sizes) <= 10**5:
