@@ -71,6 +71,11 @@ class Entrant:
             return OwnAgent(agent=self.source, settings=theirs, **own)
         return FunctionSolver(self.source, settings)
 
+    @property
+    def defined_by(self) -> Any:
+        """What the user wrote, whose module a worker must be able to import."""
+        return self.source.agent if isinstance(self.source, OwnAgent) else self.source
+
     @functools.cached_property
     def code(self) -> str:
         """Changes when a user's solver is edited. Bundled solvers raise their `version` instead."""

@@ -87,6 +87,7 @@ class Experiment:
     benchmarks: tuple[Benchmark, ...]
     seeds: tuple[int, ...]
     episodes: int
+    time_limit: float | None
     inputs: dict[str, bytes]
     code: UserCode
     packed_instances: dict[str, bytes]

@@ -108,6 +108,7 @@ def load_experiment(
         benchmarks=benchmarks,
         seeds=tuple(dict.fromkeys(keys.seeds)),
         episodes=keys.episodes,
+        time_limit=keys.time_limit,
         inputs={**(code.files if path else {}), **inputs},
         code=code,
         packed_instances={key: pack(each, modules) for key, each in instances.items()},

@@ -57,7 +57,7 @@ class Roster:
                 continue
             with self._problems.at(key):
                 entrant = find_entrant(keys.name, self._folder)
-                self.sources.append(entrant.source)
+                self.sources.append(entrant.defined_by)
                 for choice in expand(given, entrant.annotations()):
                     with self._problems.at(key):
                         self._enter(lineup, entrant, keys, choice)
@@ -76,7 +76,7 @@ class Roster:
             version=solver.version,
             code=entrant.code,
             time_limit=keys.time_limit or self._time_limit,
-            packed=pack(solver, local_modules([entrant.source])),
+            packed=pack(solver, local_modules([entrant.defined_by])),
         )
         # A given label may stand for other settings in another benchmark; a made-up one may not.
         slot = digest(keys.label, repr(choice.swept)) if keys.label else entry.identity + entry.code

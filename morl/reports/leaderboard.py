@@ -41,5 +41,5 @@ def write_leaderboard(competition: Competition) -> Path:
     check = f"This hash fixes the secret instances. `morl compete verify` {when} check them."
     sections.append(Section("Commitment", [check, Code(competition.commitment)]))
     experiment, page = competition.experiment, competition.public / "leaderboard.html"
-    write_atomically(page, render_page(experiment.name, experiment.description, sections))
+    write_atomically(page, render_page(competition.name, experiment.description, sections))
     return page

@@ -159,3 +159,76 @@ def test_an_event_can_be_scored_by_the_episode(workspace):
         Competition.open("rules.toml", Path("cup")), "a", "testing", solver, False
     )
     assert entry.scores == {"mountain-car": [-10]}
+
+
+OWN_SOLVERS = """
+steps = 200
+[[benchmarks]]
+domain = "bandit"
+label = "first"
+solvers = [{ name = "team:Stubborn", label = "S", arm = 0 }, "random"]
+[[benchmarks]]
+domain = "bandit"
+label = "second"
+solvers = [{ name = "team:Stubborn", label = "S", arm = 1 }]
+[competition]
+instances = 1
+"""
+
+
+def test_run_enters_each_events_own_solvers_and_resumes(workspace, cli):
+    Path("rules").mkdir()
+    Path("rules/team.py").write_text(AGENT)
+    Path("rules/spring.toml").write_text(OWN_SOLVERS)
+    command = "compete", "run", "rules/spring.toml", "--out", "cup", "--jobs", 1
+    assert cli(*command).status == 0
+    cup = Competition("cup")
+    for arm, event in enumerate(cup.events):
+        scores = {each.entrant: each.score for each in standings(event, cup.entries(), "testing")}
+        [bandit] = event.instances("testing", cup.secret)
+        assert scores["S"] == pytest.approx(200 * bandit.arm_values[arm], abs=35)
+        assert ("random" in scores) == (arm == 0)
+    assert "<title>spring" in (cup.public / "leaderboard.html").read_text()
+    entries = cup.entries()
+    assert cli(*command).status == 0 and cup.entries() == entries
+
+
+@pytest.mark.parametrize("solvers", ['solvers = ["random", "mcts"]', ""])
+def test_run_checks_its_entrants_before_it_opens(workspace, cli, solvers):
+    Path("rules.toml").write_text(solvers + RULES)
+    assert cli("compete", "run", "rules.toml", "--out", "cup").status == 2
+    assert not Path("cup").exists()
+
+
+def test_spacing_buys_no_second_run_and_none_counts_after_the_close(competition):
+    entry = competition.admit("Team A", "testing", False)
+    assert competition.admit(" Team  A ", "testing", False) == entry
+    competition.close()
+    with pytest.raises(morl.InputError, match="does not count"):
+        competition.record(entry)
+
+
+def test_the_experiments_time_limit_holds(workspace):
+    Path("slow.py").write_text(AGENT.replace("self.arm = arm", "__import__('time').sleep(999)"))
+    rules = 'time_limit = 0.5\n[[benchmarks]]\ndomain = "bandit"\n[competition]\ninstances = 1'
+    Path("rules.toml").write_text(rules)
+    cup = Competition.open("rules.toml", "cup")
+    assert running.enter(cup, "A", "proving", "slow:Stubborn", {}).scores == {"bandit": [None]}
+
+
+def test_the_reason_for_a_failure_in_this_process_is_stored(competition):
+    entry = running.enter_here(competition, "A", "proving", agent_solver("cacla", {}), False)
+    assert "cacla" in (competition.folder_of(entry) / "failures.txt").read_text()
+
+
+def test_a_damaged_secret_and_a_change_of_objectives_are_refused(competition, cli):
+    competition.close()
+    (competition.public / "revealed/secret.json").write_text('{"format": 1}')
+    assert "damaged" in cli("compete", "verify", competition.public).err
+    rules = RULES.replace('"garnet"', '"puddle-world"\nlabel = "garnet"')
+    changes = {"n_states = 7": "noise = 0", "n_states = 11": "vector_reward = true"}
+    for old, new in changes.items():
+        rules = rules.replace(old, new)
+    Path("rules.toml").write_text(rules)
+    with pytest.raises(morl.InputError, match="one objective and several"):
+        Competition.open("rules.toml", "other")

@@ -1,13 +1,12 @@
 """`morl compete`."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from morl.cli.options import LOOPBACK, AgentSettings, Host, Timeout, json_object, say
-from morl.errors import InputError
+from morl.errors import InputError, ProtocolError
 
 if TYPE_CHECKING:
     from morl.experiments.competitions.folder import Competition, Entry
@@ -65,6 +64,7 @@ def enter(
         raise InputError("give either --agent or --port")
     if private and phase == "testing":
         raise InputError("only a proving run can be --private")
+    fault = ""
     if port is None:
         chosen = json_object("--settings", settings)
         entry = running.enter(
@@ -78,8 +78,11 @@ def enter(
         with clients(host, port, [Role.AGENT], timeout, say) as joined:
             solver = GlueAgent().over(joined[Role.AGENT])
             entry = running.enter_here(competition, entrant, phase, solver, private)
+            fault = joined[Role.AGENT].fault
     write_leaderboard(competition)
     _print_entry(competition, entry)
+    if fault:
+        raise ProtocolError(fault)
 
 
 def close(folder: Folder) -> None:
@@ -103,16 +106,8 @@ def run(
 ) -> None:
     """Hold a whole competition among the solvers that the file lists."""
     from morl.experiments.competitions import running
-    from morl.experiments.competitions.events import PHASES
-    from morl.experiments.competitions.folder import Competition
 
-    competition = Competition.open(rules, out)
-    solvers = {s.label: s for event in competition.events for s in event.benchmark.solvers}
-    for phase in PHASES:
-        for label, solver in solvers.items():
-            print(f"{phase}: {label!r}", file=sys.stderr)
-            running.enter(competition, label, phase, solver.build(), {}, jobs=jobs)
-    _close(competition)
+    _close(running.hold(rules, out, jobs, say))
 
 
 def _close(competition: "Competition") -> None:

@@ -93,7 +93,9 @@ def read_events(experiment: Experiment) -> tuple[CompetitionKeys, list[Event]]:
                     )
                 if bool(getattr(event.keys, phase)) != (event.keys.framework == "altered"):
                     raise InputError(f"an altered event, and no other, needs changes for {phase}")
-                event.benchmark.family.replace(**getattr(event.keys, phase))
+                altered = event.benchmark.family.replace(**getattr(event.keys, phase))
+                if (altered.instance(0).n_objectives > 1) != event.multi_objective:
+                    raise InputError(f"{phase} may not change between one objective and several")
     problems.raise_any(experiment.name)
     return keys, events
 

@@ -5,7 +5,6 @@ import re
 import secrets
 import time
 from dataclasses import asdict, dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -22,8 +21,9 @@ _DAY = 86_400
 
 @dataclass(frozen=True)
 class Entry:
-    """One proving or test run. `scores` has a score per event and instance, or None for
-    a failure.
+    """One proving or test run.
+
+    `scores` has a score for each instance of the events entered, or None for a failure.
     """
 
     number: int
@@ -42,7 +42,9 @@ class Competition:
             raise InputError(
                 f"{folder} is no organiser's folder: make one with `morl compete open`"
             )
-        self.secret: str = _read_json(self.folder / "private/secret.json")["secret"]
+        self.secret = _read_entry(self.folder / "private/secret.json", "secret")
+        self.name = _read_entry(self.public / "competition.json", "name")
+        self.commitment = _read_entry(self.public / "competition.json", "commitment")
         self.experiment = _load(self.folder / "private/experiment.toml")
         self.keys, self.events = read_events(self.experiment)
         if commitment(self.experiment, self.secret) != self.commitment:
@@ -73,9 +75,14 @@ class Competition:
         _write_json(root / "private/secret.json", secret=secret)
         return cls(root)
 
-    @cached_property
-    def commitment(self) -> str:
-        return str(_read_json(self.public / "competition.json")["commitment"])
+    @classmethod
+    def resume(cls, source: PathLike, folder: PathLike) -> Self:
+        """The folder's competition if it has these rules and inputs; otherwise as `open`."""
+        if Path(folder, "private/secret.json").exists():
+            wanted, found = _load(source), cls(folder)
+            if (wanted.source, wanted.inputs) == (found.experiment.source, found.experiment.inputs):
+                return found
+        return cls.open(source, folder)
 
     @property
     def closed(self) -> bool:
@@ -89,7 +96,7 @@ class Competition:
         """Count a run against the entrant's allowance. One that was cut off is taken up again."""
         if self.closed:
             raise InputError(f"{self.folder} is closed, and its secret is public")
-        if not entrant.strip():
+        if not (entrant := plain_name(entrant)):
             raise InputError("an entrant needs a name")
         now, period = time.time(), self.keys.period_days * _DAY
         while True:
@@ -116,6 +123,8 @@ class Competition:
         return self.folder / f"private/entries/{entry.number:06}"
 
     def record(self, entry: Entry) -> None:
+        if self.closed:
+            raise InputError(f"{self.folder} was closed during this run, so the run does not count")
         _write_json(self.folder_of(entry) / "entry.json", **asdict(entry))
 
     def close(self) -> None:
@@ -130,21 +139,22 @@ class Competition:
         _write_json(revealed / "secret.json", secret=self.secret)
 
 
+def plain_name(entrant: str) -> str:
+    """Names that differ only in spacing look alike on the page, so they are one entrant's."""
+    return " ".join(entrant.split())
+
+
 def verify(public: PathLike) -> str:
-    """The hash that a closed competition's public folder proves, to compare with the
-    one announced.
-    """
+    """The hash that a closed competition's public folder proves."""
     revealed = Path(public, "revealed")
     if not (revealed / "secret.json").is_file():
         raise InputError(
             f"{public} has no revealed secret: give a closed competition's public folder"
         )
-    experiment, secret = (
-        _load(revealed / "experiment.toml"),
-        _read_json(revealed / "secret.json")["secret"],
-    )
+    experiment = _load(revealed / "experiment.toml")
+    secret = _read_entry(revealed / "secret.json", "secret")
     found = commitment(experiment, secret)
-    if found != _read_json(Path(public, "competition.json"))["commitment"]:
+    if found != _read_entry(Path(public, "competition.json"), "commitment"):
         raise InputError("the revealed secret and rules do not give the published hash")
     for event in read_events(experiment)[1]:
         for phase in PHASES:
@@ -183,3 +193,9 @@ def _read_json(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is damaged: {error}") from None
     check_format(data.pop("format", None), FORMAT, str(path))
     return data
+
+
+def _read_entry(path: Path, key: str) -> str:
+    if not isinstance(text := _read_json(path).get(key), str):
+        raise InputError(f"{path} is damaged: it has no {key}")
+    return text

@@ -25,7 +25,7 @@ def standings(event: Event, entries: list[Entry], phase: Phase) -> list[Standing
     """
     by_rank, runs = event.keys.framework == "unknown", dict[str, np.ndarray]()
     for entry in entries:
-        if entry.phase == phase and entry.scores and not entry.private:
+        if entry.phase == phase and event.label in entry.scores and not entry.private:
             scores = np.array(
                 [-np.inf if each is None else each for each in entry.scores[event.label]]
             )
