@@ -45,6 +45,9 @@ def as_pair(front: Points, reference: Points) -> tuple[Floats, Floats]:
         raise InputError(
             f"front has {points.shape[1]} objectives but reference has {targets.shape[1]}"
         )
+    ours, theirs = (list(getattr(each, "columns", ())) for each in (front, reference))
+    if ours != theirs and set(ours) == set(theirs):
+        raise InputError(f"front has the columns {ours} but reference {theirs}: order them alike")
     return points, targets
 
 

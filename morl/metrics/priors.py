@@ -4,6 +4,7 @@ import functools
 import numbers
 import warnings
 from dataclasses import dataclass
+from inspect import currentframe
 from pathlib import Path
 from traceback import walk_stack
 from typing import Literal, TypeAlias
@@ -96,7 +97,8 @@ def permit_sampling(method: str, weights: Weights, obstacle: str, result: str) -
     if method == "auto" and weights is None:
         # The warning points at the first caller outside this package.
         folder = Path(__file__).parent
-        depth = 1 + sum(Path(f.f_code.co_filename).parent == folder for f, _ in walk_stack(None))
+        frames = walk_stack(currentframe())
+        depth = sum(Path(frame.f_code.co_filename).parent == folder for frame, _ in frames)
         warnings.warn(
             f"{obstacle}, so the result is {result}; method='sample' accepts that silently",
             EstimateWarning,

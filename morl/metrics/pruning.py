@@ -89,8 +89,14 @@ def lorenz_set(points: Points) -> Floats:
     ndarray of shape (m, d)
     """
     front = pareto_front(points)
-    lorenz = np.sort(front, axis=1).cumsum(axis=1)
-    return front[np.flatnonzero(moocore.is_nondominated(0.0 - lorenz, keep_weakly=True))]
+    rising = np.sort(front, axis=1)
+    sums, sizes = rising.cumsum(axis=1), abs(rising).cumsum(axis=1)
+    # Sums that differ only by rounding, as 0.1 + 0.2 and 0.15 + 0.15 do, share a rank.
+    ranks = np.zeros_like(sums)
+    for j, order in enumerate(sums.argsort(axis=0).T):
+        rounding = j * np.finfo(float).eps * (sizes[order[1:], j] + sizes[order[:-1], j])
+        ranks[order[1:], j] = (np.diff(sums[order, j]) > rounding).cumsum()
+    return front[np.flatnonzero(moocore.is_nondominated(0.0 - ranks, keep_weakly=True))]
 
 
 def convex_coverage_set(points: Points, *, keep_ties: bool = False) -> Floats:

@@ -93,3 +93,9 @@ def test_unequal_dimensions_are_refused(metric):
 def test_hours_of_hypervolume_are_refused():
     with pytest.raises(TooLargeError, match="at most 80"):
         metrics.hypervolume(awkward_set("sphere", 500, 10, 0), np.zeros(10))
+
+
+def test_tables_whose_columns_differ_in_order_are_refused():
+    table = pd.DataFrame({"time": [-1.0], "gold": [3.0]})
+    with pytest.raises(ValueError, match="order them alike"):
+        metrics.max_utility_loss(table, table[["gold", "time"]])

@@ -133,8 +133,9 @@ def test_the_standard_error_of_sobol_points_is_honest():
 
 def test_an_estimate_is_never_passed_off_as_exact():
     points = awkward_set("sphere", 200, 10, 0)
-    with pytest.warns(metrics.EstimateWarning, match="estimate"):
+    with pytest.warns(metrics.EstimateWarning, match="estimate") as caught:
         assert not metrics.utility_summary(points).exact
+    assert caught[0].filename == __file__
     with pytest.raises(InputError, match="method='sample'"):
         metrics.expected_utility(points, method="exact")
     with warnings.catch_warnings(action="error"):

@@ -47,6 +47,7 @@ def test_the_union_is_the_reference_when_none_is_known():
 def test_the_lorenz_set_prefers_even_shares_and_keeps_mirror_images():
     points = [(3, 3), (1, 5), (6, 2), (2, 6), (0, 7), (3, 3)]
     assert metrics.lorenz_set(points).tolist() == [[3, 3], [6, 2], [2, 6]]
+    assert metrics.lorenz_set([[0.1, 0.2], [0.15, 0.15]]).tolist() == [[0.15, 0.15]]
 
 
 @pytest.mark.parametrize("d", [1, 2, 3, 4, 6])

@@ -160,3 +160,35 @@ def test_options_settle_what_is_ambiguous(read):
 def test_names_that_differ_only_in_case_are_pointed_out(read):
     with pytest.warns(FrontFileWarning, match="'ours' and 'Ours'"):
         assert len(read("algorithm,x,y\nours,1,2\nOurs,2,1\n")) == 2
+
+
+def test_comments_name_sets_unless_they_only_count_them(read):
+    named = read("# PQL\n1 2\n2 1\n# CHVI\n3 1\n1 3\n")
+    assert [name.rpartition("/")[2] for name in named] == ["PQL", "CHVI"]
+    assert len(set(named.groups.values())) == 2
+    assert set(read("# run_1\n1 2\n2 1\n# run_2\n3 1\n1 3\n").groups.values()) == {"front"}
+    assert list(read("# gamma=0.9\n1 2\n2 1\n")) == list(read("1 2\n2 1\n"))
+    with pytest.raises(InputError, match="line 3: the columns change their order"):
+        read("# time gold\n1 2\n# gold time\n3 1\n")
+
+
+def test_discounts_in_comments_and_archives_are_not_mixed(cli, tmp_path):
+    (tmp_path / "both.txt").write_text("# gamma=0.9\n1 2\n2 1\n# gamma = 0.99\n3 1\n1 3\n")
+    for gamma in 0.9, 0.99:
+        np.savez(tmp_path / f"{gamma}.npz", front=POINTS, gamma=gamma)
+    for files in "both.txt", "*.npz":
+        assert "γ = 0.9 and γ = 0.99" in cli("score", tmp_path / files).err
+        assert cli("score", tmp_path / files, "--where", "gamma=0.9").status == 0
+
+
+@pytest.mark.parametrize(
+    ("content", "note"),
+    [
+        ("algorithm,steps,time,gold\na,1000,-9,0\nb,3000,-9,1\n", "'steps' is taken for an obj"),
+        ("time,gold,environment\n-1,2,3\n-2,3,4\n", "each value of 'environment'"),
+        ('{"a": [[1, 2], [2, 1]], "b": [3, 3]}', "no front in key 'b'"),
+    ],
+)
+def test_a_doubtful_column_or_key_is_pointed_out(read, content, note):
+    with pytest.warns(FrontFileWarning, match=note):
+        read(content)

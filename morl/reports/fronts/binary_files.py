@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from morl.errors import InputError, import_extra
 from morl.reports.fronts.cells import as_cell
-from morl.reports.fronts.names import accompanies_front
+from morl.reports.fronts.names import accompanies_front, kind_of
 from morl.reports.fronts.reading import NoFrontError, Options, Part, Row, check_size, pick
 from morl.reports.fronts.streams import check_bytes
 from morl.reports.fronts.table import read_table
@@ -20,6 +20,14 @@ from morl.reports.fronts.table import read_table
 
 def read_npy(data: IO[bytes], source: str, options: Options) -> list[Part]:
     """Read one array: a set, a stack of sets, or a table with named fields."""
+    array = _load(data, source)
+    if array.dtype.names and array.ndim == 1:
+        rows = numbered_rows(record.tolist() for record in array)
+        return read_table(rows, source, options, names=list(array.dtype.names), unit="row")
+    return read_array(array, source, options)
+
+
+def _load(data: IO[bytes], source: str) -> NDArray[Any]:
     formats = np.lib.format
     old = formats.read_magic(data) == (1, 0)
     shape, _, dtype = (formats.read_array_header_1_0 if old else formats.read_array_header_2_0)(
@@ -33,11 +41,7 @@ def read_npy(data: IO[bytes], source: str, options: Options) -> list[Part]:
     check_size(source, math.prod(shape), 1)
     check_bytes(math.prod(shape) * dtype.itemsize, source)
     data.seek(0)
-    array = formats.read_array(data, allow_pickle=False)
-    if dtype.names and array.ndim == 1:
-        rows = numbered_rows(record.tolist() for record in array)
-        return read_table(rows, source, options, names=list(dtype.names), unit="row")
-    return read_array(array, source, options)
+    return formats.read_array(data, allow_pickle=False)
 
 
 def read_array(array: NDArray[Any], source: str, options: Options) -> list[Part]:
@@ -83,7 +87,16 @@ def read_archive(data: IO[bytes], source: str, options: Options) -> list[Part]:
                 return read_npy(member, where, options)
 
         names = [name.removesuffix(".npy") for name in members]
-        return read_members(names, read, "array", source, options)
+        discounts = {}
+        for name in (name for name in names if kind_of(name) == "discount"):
+            with archive.open(name + ".npy") as member:
+                if (array := _load(member, f"{source}, array {name!r}")).size == 1:
+                    discounts[name] = str(array.flat[0])
+        names = [name for name in names if name not in discounts]
+        parts = read_members(names, read, "array", source, options)
+        for name, value in discounts.items():
+            parts = [labelled(part, name, value) for part in parts]
+        return parts
 
 
 def read_members(

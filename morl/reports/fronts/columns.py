@@ -1,10 +1,11 @@
 """Telling a table's objectives from the columns that name its sets, and from those to leave out."""
 
+import re
 from typing import Literal, NamedTuple
 
 from morl.errors import InputError
 from morl.reports.fronts.cells import counts_rows, is_missing, is_number, is_whole, resembles_number
-from morl.reports.fronts.names import kind_of, numbered_as
+from morl.reports.fronts.names import kind_of, may_be_no_objective, numbered_as
 from morl.reports.fronts.reading import NoFrontError, Options, option, pick
 
 
@@ -60,7 +61,10 @@ def assign_roles(
         named = any(kind_of(names[j]) for j in labels)
         for j in labels:
             kind = kind_of(names[j])
-            if len(set(columns[j])) > 1 and (kind == "stage" or (named and kind is None)):
+            # Numbers among the objectives, under a name such as "environment", may be one more.
+            amid = j > min(objectives) and all(map(is_number, columns[j])) and kind != "discount"
+            amid = amid and not re.search("seed|run|trial|rep", names[j], re.IGNORECASE)
+            if len(set(columns[j])) > 1 and (kind == "stage" or (named and kind is None) or amid):
                 options.notes.append(
                     f"{source}: each value of {names[j] or j!r} is taken for a set of its own; "
                     f"{option('labels')} and {option('objectives')} choose the columns"
@@ -105,6 +109,12 @@ def _check_objectives(
                 raise InputError(
                     f"{source}: column {j + 1} has numbers but no name, so it may or may not be "
                     f"an objective; list the objectives with {option('objectives')}"
+                )
+            if len(objectives) > 2 and may_be_no_objective(names[j]):
+                options.notes.append(
+                    f"{source}: {names[j]!r} is taken for an objective; if it is a setting or a "
+                    f"stage of training, {option('labels')} and {option('objectives')} choose the "
+                    "columns"
                 )
     elif len(objectives) > 2 and len(columns[0]) > 4 and counts_rows(columns[0]):
         options.notes.append(

@@ -77,6 +77,10 @@ def _is_flat(value: Any) -> bool:
     return isinstance(value, list) and all(map(_is_plain, value))
 
 
+def _is_point(value: Any) -> bool:
+    return isinstance(value, list) and all(type(item) in (int, float) for item in value)
+
+
 def _read(value: Any, source: str, options: Options) -> list[Part]:
     if isinstance(value, _Record):
         return _read_object(_fields(value), source, options)
@@ -157,7 +161,7 @@ def _read_object(fields: dict[str, Any], source: str, options: Options) -> list[
         if others := [repr(key) for key in nested if key not in main]:
             options.notes.append(f"{source}: read {main[0]!r} and not {', '.join(others)}")
     else:
-        keys = [key for key, value in fields.items() if key in nested or value == []]
+        keys = [key for key, value in fields.items() if key in nested or _is_point(value)]
         parts = read_members(
             keys, lambda key, where: _read(fields[key], where, options), "key", source, options
         )

@@ -11,6 +11,7 @@ from morl.errors import InputError
 from morl.metrics.arrays import Floats, Indices
 from morl.reports.fronts.cells import NumberFormat, is_number, label_text
 from morl.reports.fronts.columns import assign_roles
+from morl.reports.fronts.comments import Comments
 from morl.reports.fronts.layout import find_layout, trimmed
 from morl.reports.fronts.names import kind_of
 from morl.reports.fronts.reading import Options, Part, Row, check_size, option
@@ -50,10 +51,14 @@ def read_table(
         filled += isinstance(row[1], list) and any(row[1])
         if filled == SAMPLE_ROWS:
             break
+    above: list[Row] = []
     if names is None:
         names, start = find_layout(head, source, options, split, spaced=delimiter == " ")
-        del head[:start]
-    table = _Table(names, head, source, options, delimiter, unit)
+        above, head = head[:start], head[start:]
+    table = _Table(names, head, source, options, delimiter, unit, Comments(names, split))
+    for line, comment in above:
+        if isinstance(comment, str):
+            table.comments.add(0, comment, f"{source}, {unit} {line}")
     points_rows = table.data_rows(itertools.chain(head, rows), split)
     while chunk := list(itertools.islice(points_rows, _CELLS_AT_ONCE // len(names) + 1)):
         table.add(chunk)
@@ -71,9 +76,10 @@ class _Table:
         options: Options,
         delimiter: str | None,
         unit: str,
+        comments: Comments,
     ) -> None:
         self.names, self.source, self.options = names, source, options
-        self.delimiter, self.unit = delimiter, unit
+        self.delimiter, self.unit, self.comments = delimiter, unit, comments
         sample = [trimmed(cells) for _, cells in head if isinstance(cells, list)]
         sample = [cells for cells in sample if cells and not self._repeats_header(cells)]
         sample = [cells for cells in sample if not _is_total(cells)]
@@ -96,10 +102,11 @@ class _Table:
         for line, cells in rows:
             if isinstance(cells, str):
                 # A label may itself begin with "#".
-                if not labelled_first or len(trimmed(cells := split(cells))) != width:
+                if not labelled_first or len(trimmed(split(cells))) != width:
                     breaks = (breaks[0] + 1, breaks[1], breaks[2])
+                    self.comments.add(breaks[0], cells, self._where(line))
                     continue
-                assert isinstance(cells, list)
+                cells = split(cells)
             if len(cells) > width and not "".join(cells[width:]).strip() and any(cells):
                 del cells[width:]
             # Most rows have a digit at the end of their first objective, and need no closer look.
@@ -154,7 +161,15 @@ class _Table:
 
     def parts(self) -> list[Part]:
         texts = {labels: tuple(map(label_text, labels)) for _, labels in self.keys}
-        keys = self._set_keys([(breaks, texts[labels]) for breaks, labels in self.keys])
+        stated = self.comments.labels((key[0][0] for key in self.keys), not self.roles.labels)
+        if any(kind_of(self.names[j]) == "discount" for j in self.roles.labels):
+            stated.clear()
+        keys = self._set_keys(
+            [
+                (breaks, (*texts[labels], *(values[breaks[0]] for values in stated.values())))
+                for breaks, labels in self.keys
+            ]
+        )
         numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
         check_size(self.source, 0, 0, len(numbers))
         owners = np.array([numbers[key] for key in keys])[np.concatenate(self.owners)]
@@ -166,7 +181,7 @@ class _Table:
         self._note_settings(sets)
 
         names = tuple(self.names[j] for j in self.roles.objectives)
-        titles = [self.names[j] or f"column {j + 1}" for j in self.roles.labels]
+        titles = [self.names[j] or f"column {j + 1}" for j in self.roles.labels] + [*stated]
         titles = [t if titles.count(t) == 1 else f"{t} {i}" for i, t in enumerate(titles, 1)]
         blocks = Counter(labels for _, labels in numbers)
         seen: Counter[tuple[str, ...]] = Counter()
