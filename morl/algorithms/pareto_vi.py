@@ -1,6 +1,7 @@
 """Pareto value iteration (White, 1982)."""
 
 import contextlib
+import warnings
 from typing import Annotated, ClassVar
 
 from pydantic import Field
@@ -38,6 +39,9 @@ class ParetoVI(ModelSolver):
         for resolution in tries:
             with contextlib.suppress(TooLargeError):
                 return _solved(model, resolution, _WORK_PER_TRY)
+            if resolution == 0 and model.deterministic:
+                advice = "resolution=0 tries for longer, and gives the exact front or an error"
+                warnings.warn(f"pareto-vi thins its sets to save time: {advice}", stacklevel=1)
         return _solved(model, coarsest, _WORK_WHEN_TOLD)
 
 

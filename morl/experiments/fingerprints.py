@@ -1,16 +1,18 @@
 """Notices that a user's solver has been edited, so that its stored runs are not used again."""
 
 import contextlib
+import dis
 import functools
 import hashlib
 import inspect
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from types import CodeType, ModuleType
 from typing import Any
 
 import numpy as np
 
-from morl.experiments.user_code import home_module, is_local
+from morl.experiments.user_code import files_imported_by, home_module, is_local
 
 
 def fingerprint(thing: Any) -> str:
@@ -83,6 +85,9 @@ class _Description:
         for cell in function.__closure__ or ():
             with contextlib.suppress(ValueError):
                 yield cell.cell_contents
+        if is_local(home := function.__module__):
+            imported = [name or home for code in codes for name in _imports(code)]
+            yield from files_imported_by(sys.modules[home], imported).values()
         names = sorted({name for code in codes for name in code.co_names if name[:2] != "__"})
         for used in [function.__globals__[name] for name in names if name in function.__globals__]:
             yield used
@@ -95,6 +100,14 @@ def _codes(code: CodeType) -> Iterator[CodeType]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _codes(constant)
+
+
+def _imports(code: CodeType) -> Iterator[str]:
+    """The modules that it imports as it runs; a relative import gives an empty name."""
+    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    for level, step in zip(steps, steps[2:], strict=False):
+        if step.opname == "IMPORT_NAME":
+            yield "" if level.argval else step.argval
 
 
 def _source(thing: Any) -> str:

@@ -1,5 +1,6 @@
 """A researcher's own code: finding it, and sending it to workers."""
 
+import ast
 import contextlib
 import functools
 import importlib
@@ -88,6 +89,39 @@ def _import_root(module: ModuleType) -> Path | None:
     return place.parents[len(parts) - 1] if place.parts[-len(parts) :] == parts else None
 
 
+def files_imported_by(module: ModuleType, names: Iterable[str]) -> dict[str, bytes]:
+    """The user's files that importing these names in `module` may run. Nothing is imported."""
+    root = Path.cwd()
+    if file := getattr(module, "__file__", None):
+        root = _import_root(module) or Path(file).absolute().parent
+    return _files_reached(root, _lying_in(root, names))
+
+
+def _files_reached(root: Path, tops: set[str]) -> dict[str, bytes]:
+    """The files of these modules and packages, and of those beside them that they import."""
+    files, seen = {}, set[str]()
+    while pending := tops - seen:
+        seen.add(top := min(pending))
+        for file in (*root.glob(f"{top}.py"), *sorted(root.glob(f"{top}/**/*.py"))):
+            files[file.relative_to(root).as_posix()] = content = file.read_bytes()
+            tops = tops | _lying_in(root, _imports(content))
+    return files
+
+
+def _lying_in(root: Path, names: Iterable[str]) -> set[str]:
+    tops = {name.partition(".")[0] for name in names} - {"morl", ""}
+    return {t for t in tops if (root / f"{t}.py").is_file() or (root / t / "__init__.py").is_file()}
+
+
+def _imports(source: bytes) -> Iterator[str]:
+    with contextlib.suppress(SyntaxError, ValueError):  # its own import reports that
+        for node in ast.walk(ast.parse(source)):
+            if isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom) and not node.level:
+                yield node.module or ""
+
+
 @dataclass(frozen=True)
 class UserCode:
     """The user's modules as they were when the experiment was read.
@@ -95,7 +129,8 @@ class UserCode:
     Attributes
     ----------
     files
-        The Python files of the modules and their packages, by their paths from the import root.
+        The Python files of the modules, their packages and what those import from beside them,
+        by their paths from the import root.
     roots
         Each file's import root.
     """
@@ -111,9 +146,8 @@ class UserCode:
         for top, root in {
             name.partition(".")[0]: root for name, root in importable.items()
         }.items():
-            for file in (*root.glob(f"{top}.py"), *root.glob(f"{top}/**/*.py")):
-                name = file.relative_to(root).as_posix()
-                files[name], roots[name] = file.read_bytes(), str(root)
+            for name, content in _files_reached(root, {top}).items():
+                files[name], roots[name] = content, str(root)
         return cls(tuple(importable), files, roots)
 
     def in_place(self) -> bool:

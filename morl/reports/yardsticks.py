@@ -9,6 +9,7 @@ import numpy as np
 
 from morl import metrics
 from morl.core.arrays import Flags, Floats
+from morl.errors import TooLargeError
 from morl.experiments.records import Checkpoint, InstanceRecord, ReferenceRecord, RunRecord
 
 _ROUNDING = 1e-11
@@ -76,9 +77,15 @@ class Yardstick:
             "eum": eum.mean,
             "eum_standard_error": eum.standard_error,
             **{name: loss if abs(loss) > rounding else 0.0 for name, loss in losses.items()},
-            "hypervolume": metrics.hypervolume(values, self.hypervolume_point),
+            "hypervolume": self._hypervolume(values),
             "front_found": float(self.found(values).mean()),
         }
+
+    def _hypervolume(self, values: Floats) -> float:
+        try:
+            return metrics.hypervolume(values, self.hypervolume_point)
+        except TooLargeError:  # which must not cost the report its other metrics
+            return np.nan
 
     def is_beaten_by(self, checkpoint: Checkpoint) -> bool:
         """Whether the values lie further beyond the reference than errors can explain."""

@@ -5,6 +5,7 @@ import subprocess
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -80,6 +81,31 @@ def test_only_what_is_new_is_run_and_an_edited_solver_is_new(workspace):
     Path("mine.py").write_text(Path("mine.py").read_text().replace("seed % 7", "seed % 5"))
     run("out")
     assert len(stamps("out")) == len(grown) + 6
+
+
+def test_a_module_that_a_solver_imports_as_it_runs_is_watched_and_stored(workspace):
+    Path("late.py").write_text("def solve(env, steps, seed):\n    import aid\n    yield aid.V")
+    Path("aid.py").write_text("from source import V")
+    Path("e.toml").write_text(
+        'solvers = ["late:solve"]\n[[benchmarks]]\ndomain = "traveller"\ncount = 1'
+    )
+    for time_ in -60, -900:
+        Path("source.py").write_text(f"V = [[{time_}, 0, 0]]")
+        rows = morl.run("e.toml", out="out", jobs=1)
+        assert rows.query("final")["eum"].tolist() == [pytest.approx(time_ / 3)]
+    assert Path("out/source.py").read_text() == "V = [[-900, 0, 0]]"
+
+
+@pytest.mark.filterwarnings("ignore::morl.metrics.EstimateWarning")
+def test_a_hypervolume_that_is_too_costly_leaves_the_other_metrics(workspace):
+    def many(env, steps, seed):
+        yield np.random.default_rng(0).dirichlet([1] * 12, 60)
+
+    field = {"domain": "traveller", "n_types": 11, "n_resources": 11, "count": 1}
+    keys = {"checkpoints": 1, "benchmarks": [{**field, "width": 4, "height": 4}]}
+    rows = morl.run(keys, out="out", solvers=[many], jobs=1)
+    assert rows["hypervolume"].isna().all() and (rows["mul"] > 0).all()
+    assert Path("out/report.html").exists()
 
 
 def test_two_runners_share_a_folder(workspace, spawn):
