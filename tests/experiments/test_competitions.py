@@ -1,6 +1,7 @@
 import json
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -45,6 +46,13 @@ class Stubborn(morl.extend.Agent):
     def step(self, reward, observation, mask=None):
         return self.arm
 """
+
+
+@pytest.fixture(autouse=True)
+def same_secret(monkeypatch):
+    """Scores are held to their expected values, which a fresh secret would now and then miss."""
+    fixed = SimpleNamespace(token_hex=lambda size: "5e" * size)
+    monkeypatch.setattr("morl.experiments.competitions.folder.secrets", fixed)
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ from morl.core.random import below
 from morl.errors import InputError
 
 LANES, LONGEST_GAME = 64, 100_000
+NO_MOVE = "a role has no legal move in a game that has not ended"
 NONE, ONE, ALL = np.uint64(0), np.uint64(1), np.uint64(2**64 - 1)
 
 _lowest_bit: Any = (
@@ -149,6 +150,6 @@ def _move_at_random(
         lane, active = _lowest_bit(active), active & (active - ONE)
         count, work.counts[lane] = work.counts[lane], 0
         if count == 0:
-            raise InputError("a role has no legal move in a game that has not ended")
+            raise InputError(NO_MOVE)
         move = work.options[lane, below(rng, count) if count > 1 else 0]
         work.wires[FACTS + len(network.following) + move] |= ONE << np.uint64(lane)

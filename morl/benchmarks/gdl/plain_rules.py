@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from morl.benchmarks.gdl.game import Game
+from morl.benchmarks.gdl.network import NO_MOVE
 from morl.benchmarks.gdl.opponents import Opponent, Table, code_of
 from morl.benchmarks.gdl.payoffs import pay_for_end, pay_for_move
 from morl.benchmarks.gdl.search import search_move
@@ -53,14 +54,14 @@ def step(params: Params, state: Array, action: int, rng: Stream, reward: Floats)
     if game.is_terminal(facts):
         pay_for_end(params.scheme, np.array(game.goals(facts)), params.role, state[-1], reward)
     elif not game.legal_moves(facts, params.role):
-        raise InputError("a role has no legal move in a game that has not ended")
+        raise InputError(NO_MOVE)
     return game.is_terminal(facts)
 
 
 def _reply(params: Params, state: Array, role: int, rng: Stream) -> str:
     game, facts, opponent = params.game, _facts(params.game, state), params.opponents[role]
     if not (moves := game.legal_moves(facts, role)):
-        raise InputError("a role has no legal move in a game that has not ended")
+        raise InputError(NO_MOVE)
     if opponent == "mcts":
         return search_move(game, facts, role, params.simulations, below(rng, 2**31))
     if isinstance(opponent, Table):

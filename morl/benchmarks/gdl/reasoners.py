@@ -123,6 +123,6 @@ class Interpreted:
             if view.terminal:
                 return only_goals(view, self._sheet.roles)
             if not all(view.legal):
-                raise InputError("a role has no legal move in a game that has not ended")
+                raise InputError(kernels.NO_MOVE)
             state = self.successor(state, [rng.choice(moves) for moves in view.legal])
         raise InputError("the game does not end")

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from morl.benchmarks.gdl import network as gates
+from morl.benchmarks.gdl.network import NO_MOVE
 from morl.benchmarks.gdl.payoffs import pay_for_end, pay_for_move
 from morl.benchmarks.gdl.wiring import FACTS, Network
 from morl.core.arrays import Array, Flags, Floats, Ints, Stream
@@ -62,7 +63,7 @@ def step(params: Params, state: Array, action: int, rng: Stream, reward: Floats)
         for option in range(network.role_ends[params.role], network.role_ends[params.role + 1]):
             if state[network.legal[option]]:
                 return False
-        raise InputError("a role has no legal move in a game that has not ended")
+        raise InputError(NO_MOVE)
     goals = state[made + 1 :]
     for role in range(roles):
         goals[role] = gates.goal_of(network, state, role, gates.ONE)
@@ -90,4 +91,4 @@ def _reply(params: Params, state: Array, role: int, rng: Stream) -> int:
         left -= state[network.legal[move]] != gates.NONE
         if left < 0:
             return move
-    raise InputError("a role has no legal move in a game that has not ended")
+    raise InputError(NO_MOVE)

@@ -109,14 +109,13 @@ class VGDLInstance(ScalarInstance):
         stored = sum(name not in program.analysis.scenery for name, _, _ in level.sprites)
         plan = Rules(program).plan | {"java": self.java_seed is not None}
         words, state_size = program.finish(stored + self.max_sprites, **plan)
-        pixels = level.rows * level.columns * self.cell_pixels**2
-        if self.observation == "pixels" and pixels > _MOST_PIXELS:
-            raise TooLargeError(
-                f"a picture of {pixels:,} pixels is over the limit of {_MOST_PIXELS:,}: "
-                'lower cell_pixels, or use observation="grid"'
-            )
         stamps = looks.stamps(game, self.cell_pixels)
         if self.observation == "pixels":
+            if (pixels := level.rows * level.columns * self.cell_pixels**2) > _MOST_PIXELS:
+                raise TooLargeError(
+                    f"a picture of {pixels:,} pixels is over the limit of {_MOST_PIXELS:,}: "
+                    'lower cell_pixels, or use observation="grid"'
+                )
             scenery = looks.backdrop(game, level, program.analysis, stamps)
         else:
             stamps, scenery = stamps[:0], self._scenery_grid(program)

@@ -42,9 +42,9 @@ class Competition:
             raise InputError(
                 f"{folder} is no organiser's folder: make one with `morl compete open`"
             )
-        self.secret = _read_entry(self.folder / "private/secret.json", "secret")
-        self.name = _read_entry(self.public / "competition.json", "name")
-        self.commitment = _read_entry(self.public / "competition.json", "commitment")
+        self.secret = _read_string(self.folder / "private/secret.json", "secret")
+        self.name = _read_string(self.public / "competition.json", "name")
+        self.commitment = _read_string(self.public / "competition.json", "commitment")
         self.experiment = _load(self.folder / "private/experiment.toml")
         self.keys, self.events = read_events(self.experiment)
         if commitment(self.experiment, self.secret) != self.commitment:
@@ -55,7 +55,11 @@ class Competition:
     @classmethod
     def open(cls, source: PathLike, folder: PathLike) -> Self:
         """Draw a secret, and publish the training instances and the hash of all the others."""
-        experiment, root = _load(source), Path(folder)
+        return cls._create(_load(source), folder)
+
+    @classmethod
+    def _create(cls, experiment: Experiment, folder: PathLike) -> Self:
+        root = Path(folder)
         if (root / "private/secret.json").exists():
             raise InputError(f"{folder} already holds a competition: choose another folder")
         (keys, events), secret = read_events(experiment), secrets.token_hex(32)
@@ -76,13 +80,13 @@ class Competition:
         return cls(root)
 
     @classmethod
-    def resume(cls, source: PathLike, folder: PathLike) -> Self:
+    def resume(cls, rules: Experiment, folder: PathLike) -> Self:
         """The folder's competition if it has these rules and inputs; otherwise as `open`."""
         if Path(folder, "private/secret.json").exists():
-            wanted, found = _load(source), cls(folder)
-            if (wanted.source, wanted.inputs) == (found.experiment.source, found.experiment.inputs):
+            found = cls(folder)
+            if (rules.source, rules.inputs) == (found.experiment.source, found.experiment.inputs):
                 return found
-        return cls.open(source, folder)
+        return cls._create(rules, folder)
 
     @property
     def closed(self) -> bool:
@@ -152,9 +156,9 @@ def verify(public: PathLike) -> str:
             f"{public} has no revealed secret: give a closed competition's public folder"
         )
     experiment = _load(revealed / "experiment.toml")
-    secret = _read_entry(revealed / "secret.json", "secret")
+    secret = _read_string(revealed / "secret.json", "secret")
     found = commitment(experiment, secret)
-    if found != _read_entry(Path(public, "competition.json"), "commitment"):
+    if found != _read_string(Path(public, "competition.json"), "commitment"):
         raise InputError("the revealed secret and rules do not give the published hash")
     for event in read_events(experiment)[1]:
         for phase in PHASES:
@@ -195,7 +199,7 @@ def _read_json(path: Path) -> dict[str, Any]:
     return data
 
 
-def _read_entry(path: Path, key: str) -> str:
+def _read_string(path: Path, key: str) -> str:
     if not isinstance(text := _read_json(path).get(key), str):
         raise InputError(f"{path} is damaged: it has no {key}")
     return text

@@ -45,7 +45,7 @@ def hold(
     experiment = load_experiment(rules)
     for solver in (each for benchmark in experiment.benchmarks for each in benchmark.solvers):
         _check_sees_no_instance(solver.label, solver.build())
-    competition = Competition.resume(rules, folder)
+    competition = Competition.resume(experiment, folder)
     entrants: dict[str, dict[str, dict[str, Any]]] = defaultdict(dict)
     for event in competition.events:
         for solver in event.benchmark.solvers:
