@@ -3,7 +3,10 @@
 import contextlib
 import inspect
 import json
+import re
+import runpy
 import shutil
+import tempfile
 import tomllib
 from pathlib import Path
 
@@ -15,10 +18,13 @@ from morl.benchmarks.vgdl.generators import GENERATORS
 from morl.cli import build_app, main
 from morl.core.registry import DOMAINS, GYMNASIUM_IDS, SOLVERS
 from morl.core.seeds import Draws
+from morl.experiments.loading import load_experiment
+from morl.experiments.runner import run_experiment
 
 HERE = Path(__file__).parent
 SURFACE, TRAJECTORIES = HERE / "surface.txt", HERE / "trajectories.jsonl"
 
+PROGRAMS = sorted(HERE.glob("programs/*.py"))
 VARIANTS = {
     "acrobot": [{"variant": "plain"}],
     "bandit": [{"variant": "associative"}],
@@ -54,7 +60,13 @@ def surface():
 def _described(name, item):
     if inspect.isclass(item):
         members = [key for key in vars(item) if key[0] != "_" and not key.startswith("model_")]
-        return [f"{name}: {key}" for key in ("", *members)]
+        methods = [key for key in ("__init__", *members) if key in vars(item)]
+        return [f"{name}: {key}" for key in ("", *members)] + [
+            line
+            for key in methods
+            if inspect.isroutine(method := getattr(item, key))
+            for line in _described(f"{name}.{key}", getattr(method, "__func__", method))
+        ]
     if not inspect.isfunction(item):
         return [name]
     return [
@@ -70,9 +82,20 @@ def _settings(name, model):
     ] or [name]
 
 
+def breaches(promised, now):
+    """What would stop a released program: a line that is gone, or a new argument that it lacks."""
+    owners = {line.partition(":")[0] for line in promised}
+    added = {line for line in now - promised if line.partition(":")[0] in owners}
+    required = r": (\d+|keyword) \w+$|= PydanticUndefined$| \(required\)$"
+    kept = now | {line.partition(":")[0] for line in now}
+    return sorted((promised - kept) | {line for line in added if re.search(required, line)})
+
+
 def _commands(name, command):
     for parameter in command.params:
         yield f"{name} {' '.join(parameter.opts)}"
+        default = "(required)" if parameter.required else f"= {parameter.default}"
+        yield f"{name}: {parameter.opts[0]} {default}"
     for word, inner in getattr(command, "commands", {}).items():
         yield from _commands(f"{name} {word}", inner)
 
@@ -146,9 +169,38 @@ def _write_files(folder):
     )
 
 
+def result_of(program):
+    """What a program of `programs/` leaves in RESULT, as JSON holds it."""
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        return json.loads(json.dumps(runpy.run_path(str(program), run_name="program")["RESULT"]))
+
+
+def _write_own_results(folder):
+    """A results folder of a user's own solvers. Its report is not kept."""
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        run_experiment(load_experiment(HERE / "sources" / "own.toml"), folder)
+
+
+def _write_open_competition(folder):
+    """One of the two entrants has made its proving run."""
+    for words in (
+        ["open", HERE / "sources" / "rules.toml", "--out", folder],
+        ["enter", folder, "random", "--agent", "random"],
+    ):
+        with contextlib.suppress(SystemExit):
+            main(["compete", *map(str, words)])
+    (folder / "public" / "leaderboard.html").unlink()
+
+
 if __name__ == "__main__":
     _add_lines(SURFACE, surface())
     _add_lines(TRAJECTORIES, list(_new_pins()))
     version = tomllib.loads((HERE.parents[1] / "pyproject.toml").read_text())["project"]["version"]
     if not (release := HERE / version).exists():
         _write_files(release)
+    for name, write in ("own", _write_own_results), ("open", _write_open_competition):
+        if not (release / name).exists():
+            write(release / name)
+    for program in PROGRAMS:
+        if not (file := program.with_suffix(".json")).exists():
+            file.write_text(json.dumps(result_of(program)) + "\n")

@@ -21,9 +21,43 @@ def release(request, tmp_path):
 
 def test_the_public_surface_is_the_promised_one():
     promised, now = set(freeze.SURFACE.read_text("utf-8").splitlines()), set(freeze.surface())
-    assert not promised - now, "these were promised, and must stay"
-    assert not now - promised, "run python -m tests.released.freeze to promise these"
-    assert {pin["domain"] for pin in PINS} == set(morl.domains())
+    assert freeze.breaches(promised, now) == []
+    assert {pin["domain"] for pin in PINS} <= set(morl.domains())
+
+
+@pytest.mark.parametrize(
+    ("now", "accepted"),
+    [
+        (["f: 0 a", "f: 1 b=1", "f: 2 c=None", "f: keyword d=0", "f: keyword **more"], True),
+        (["f: 0 a", "f: 1 b=1", "g: 0 x"], True),
+        (["f: 0 a"], False),
+        (["f: 0 a", "f: 1 b=2"], False),
+        (["f: 0 a", "f: 1 c=0", "f: 2 b=1"], False),
+        (["f: 0 a", "f: 1 b=1", "f: keyword c"], False),
+        (["f: 0 a", "f: 1 b=1", "f: key = PydanticUndefined"], False),
+        (["f: 0 a", "f: 1 b=1", "f: --flag (required)"], False),
+    ],
+)
+def test_only_additions_leave_the_surface_whole(now, accepted):
+    assert (not freeze.breaches({"f: 0 a", "f: 1 b=1"}, set(now))) == accepted
+
+
+def assert_holds(now, then, where):
+    """Mappings may have gained keys."""
+    if isinstance(then, dict):
+        for key, value in then.items():
+            assert_holds(now[key], value, f"{where}.{key}")
+    elif isinstance(then, list):
+        for number, pair in enumerate(zip(now, then, strict=True)):
+            assert_holds(*pair, f"{where}[{number}]")
+    else:
+        assert now == pytest.approx(then, abs=1e-9, nan_ok=True), where
+
+
+@pytest.mark.parametrize("program", freeze.PROGRAMS, ids=lambda path: path.stem)
+def test_a_released_program_gives_what_it_gave(program):
+    then = json.loads(program.with_suffix(".json").read_text())
+    assert_holds(freeze.result_of(program), then, program.stem)
 
 
 # Backward, so as not to compile the same domain as the contract test does in another process.
@@ -53,6 +87,32 @@ def test_results_open_with_their_policies(release):
         final = run.checkpoints[-1]
         again = morl.evaluate(store.instance(run.instance), store.policies(run.key)[0])
         assert (abs(again.value - final.values[0]) <= 1e-9 + 6 * again.standard_error).all()
+
+
+def test_results_resume_and_report_without_a_new_run(release):
+    folder = release / "results"
+    then = pd.read_csv(folder / "results.csv")
+    runs = {path: path.read_bytes() for path in folder.glob("runs/*")}
+    now = morl.run(folder / "experiment.toml", out=folder, jobs=1)
+    assert {path: path.read_bytes() for path in folder.glob("runs/*")} == runs
+    pd.testing.assert_frame_equal(now[then.columns], then, check_dtype=False, atol=1e-9)
+    assert "momcts" in (folder / "report.html").read_text()
+
+
+def test_a_learner_goes_on_learning(release):
+    taxi = morl.instance_from_dict({"domain": "taxi"})
+    saved, fresh = morl.load_learner(release / "learner.npz"), morl.make_agent("q-learning", taxi)
+    assert morl.train(saved, taxi, 2000)[0] > morl.train(fresh, taxi, 2000)[0] + 1000
+
+
+def test_an_open_competition_resumes(cli, release):
+    first = release / "open" / "private" / "entries" / "000000" / "entry.json"
+    entry = first.read_text()
+    rules = freeze.HERE / "sources" / "rules.toml"
+    assert cli("compete", "run", rules, "--out", release / "open", "--jobs", 1).status == 0
+    assert first.read_text() == entry
+    assert len(list(release.glob("open/private/entries/*"))) == 4
+    assert cli("compete", "verify", release / "open" / "public").status == 0
 
 
 def test_a_competition_opens(cli, release):
