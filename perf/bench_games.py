@@ -10,11 +10,12 @@ from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 
-import morl
 from morl.algorithms.deep.solvers import DQN
+
+import morl
 from morl.benchmarks.gdl import load_game
 from morl.core import rules
-from morl.core.kernel import rules_kernel
+from morl.core.compile.kernel import rules_kernel
 from morl.core.random import below
 from morl.core.solver import Task
 from morl.core.world import advance, begin, restore, running

@@ -20,7 +20,7 @@ from morl.experiments.loading import load_experiment
 from morl.experiments.runner import run_experiment
 from morl.experiments.store import ResultStore
 from morl.reports.report import write_report
-from morl.reports.scores import score_results
+from morl.scoring.runs import score_results
 benchmark = {{"domain": "traveller", "width": 9, "height": 9, "count": {runs} // 10}}
 keys = {{"seeds": 10, "steps": 100, "solvers": ["random-archive"], "benchmarks": [benchmark]}}
 out, start = {out!r}, time.perf_counter()

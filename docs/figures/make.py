@@ -11,8 +11,8 @@ import morl
 from morl.core.registry import DOMAINS
 from morl.experiments.store import ResultStore
 from morl.reports.groups import benchmark_groups
-from morl.reports.scores import score_results
 from morl.reports.showcase import showcase
+from morl.scoring.runs import score_results
 
 HERE = Path(__file__).parent
 

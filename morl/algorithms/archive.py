@@ -6,7 +6,7 @@ import numpy as np
 
 from morl.algorithms.interaction import NOTHING_YET
 from morl.core.arrays import Floats
-from morl.core.kernel import kernel
+from morl.core.compile.kernel import kernel
 from morl.core.policy import Policy
 from morl.core.solver import Progress, Task
 

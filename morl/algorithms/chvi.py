@@ -7,14 +7,14 @@ import numpy as np
 from pydantic import Field
 
 from morl.algorithms.experience import estimated_model, explore, new_experience
-from morl.algorithms.interaction import NOTHING_YET, TabularLearner, episode_limit
+from morl.algorithms.interaction import NOTHING_YET, TabularSolver, episode_limit
 from morl.algorithms.sets.convex import convex_solution
 from morl.core.solver import Progress, Task
 from morl.core.tabular import TabularModel
 from morl.core.world import EPISODES
 
 
-class CHVI(TabularLearner):
+class CHVI(TabularSolver):
     """Convex hull value iteration on a model that it estimates while it explores.
 
     Attributes

@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import dijkstra
 
 from morl.algorithms.interaction import observation_index
 from morl.core.arrays import Flags, Floats, Ints, Stream
-from morl.core.kernel import kernel, rules_kernel
+from morl.core.compile.kernel import kernel, rules_kernel
 from morl.core.random import below
 from morl.core.row_index import ABSENT, RowIndex, add_row
 from morl.core.solver import Task

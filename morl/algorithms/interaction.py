@@ -22,7 +22,7 @@ NOTHING_YET = Progress([Plan(np.array([0]))])
 """The answer before anything is learnt: always the first action, with no claim."""
 
 
-class TabularLearner(Solver):
+class TabularSolver(Solver):
     """A solver that keeps a table over observations, and so takes them for states."""
 
     def check(self, instance: Instance) -> None:

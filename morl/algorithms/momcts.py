@@ -12,9 +12,9 @@ from morl.algorithms.search.shortcuts import Routes, actions_of, new_routes, spl
 from morl.algorithms.search.surface import Surface, surface_of
 from morl.algorithms.search.tree import RAVE, Tree, child_of, credit, new_tree, select
 from morl.core.arrays import Flags, Floats, Ints, Stream
+from morl.core.compile.kernel import kernel, rules_kernel
 from morl.core.finite_policies import Plan, TablePolicy
 from morl.core.instance import Instance
-from morl.core.kernel import kernel, rules_kernel
 from morl.core.policy import Policy
 from morl.core.random import below
 from morl.core.row_index import RowIndex, add_row
@@ -26,7 +26,7 @@ _IN_TREE, _DEPTH, _WALKS, _UNDER_WAY, _ROUTE = range(5)
 
 class _Walk(NamedTuple):
     observations: RowIndex
-    sights: Ints
+    seen: Ints
     nodes: Ints
     actions: Ints
     rewards: Floats
@@ -87,10 +87,10 @@ class MOMCTS(Solver):
         capacity = len(index.rows) + 2 if self.share_nodes else min(task.budget + 2, 2**20)
         tree = new_tree(capacity, n_actions, d, self.exploration, self.widening)
         routes = new_routes(limit + min(task.budget, 2**21) + 1, len(index.rows), d)
-        sights, nodes, actions = np.zeros((3, limit), dtype=np.int64)
+        seen, nodes, actions = np.zeros((3, limit), dtype=np.int64)
         walk = _Walk(
             observations=index,
-            sights=sights,
+            seen=seen,
             nodes=nodes,
             actions=actions,
             rewards=np.zeros((limit, d)),
@@ -136,8 +136,8 @@ class MOMCTS(Solver):
 def _as_table(walk: _Walk, tree: Tree, steps: int) -> TablePolicy:
     """What the walk last did at each observation, and elsewhere what the tree has done most."""
     n = int(walk.observations.size[0])
-    actions, known = tree.visits[1 : n + 1].argmax(axis=1), walk.sights[:steps] >= 0
-    actions[walk.sights[:steps][known]] = walk.actions[:steps][known]
+    actions, known = tree.visits[1 : n + 1].argmax(axis=1), walk.seen[:steps] >= 0
+    actions[walk.seen[:steps][known]] = walk.actions[:steps][known]
     return TablePolicy(walk.observations.rows[:n], actions)
 
 
@@ -160,7 +160,7 @@ def _walk(
             counters[_WALKS] += 1
         t = world.counters[CLOCK]
         if walk.share_nodes or walk.cut_loops:
-            walk.sights[t] = add_row(walk.observations, world.observation)
+            walk.seen[t] = add_row(walk.observations, world.observation)
         action = _tree_action(walk, tree, surface, t, rng) if counters[_IN_TREE] else -1
         if action < 0:
             action = below(rng, len(walk.used))
@@ -180,7 +180,7 @@ def _tree_action(walk: _Walk, tree: Tree, surface: Surface, t: int, rng: Stream)
     """The tree's choice at step t, or -1 if the walk has come full circle or the tree is full."""
     counters = walk.counters
     if walk.share_nodes:
-        node = walk.sights[t] + 1
+        node = walk.seen[t] + 1
     else:
         node = child_of(tree, walk.nodes[t - 1], walk.actions[t - 1]) if t else 1
     if node == 0 or walk.entered[node] == counters[_WALKS]:
@@ -201,7 +201,7 @@ def _back_up(
     if walk.cut_loops:
         if not walk.share_routes:
             routes.size[1] = routes.size[0]
-        route = splice(routes, walk.sights, walk.actions[:n], walk.rewards, gamma)
+        route = splice(routes, walk.seen, walk.actions[:n], walk.rewards, gamma)
         walk.counters[_ROUTE], value = route, routes.values[route]
         news = news or not covered(value, archived)
     for t in range(walk.counters[_DEPTH]):

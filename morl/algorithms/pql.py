@@ -5,7 +5,7 @@ was last taken. Fronts are never changed in place, so an action keeps only a ref
 """
 
 from collections.abc import Iterator
-from typing import ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -13,14 +13,14 @@ from pydantic import Field
 from morl.algorithms.archive import covers
 from morl.algorithms.interaction import (
     TABLE_BYTES,
-    TabularLearner,
+    TabularSolver,
     episode_limit,
     observation_index,
 )
-from morl.core.arrays import Floats, Ints, Stream
+from morl.core.arrays import Floats, Ints, Stream, record
+from morl.core.compile.kernel import kernel, rules_kernel
 from morl.core.finite_policies import Plan
 from morl.core.instance import Instance, Probability
-from morl.core.kernel import kernel, rules_kernel
 from morl.core.random import below, uniform
 from morl.core.row_index import ABSENT, RowIndex, add_row
 from morl.core.solver import Progress, Task
@@ -29,15 +29,19 @@ from morl.core.world import CLOCK, RUNNING, TERMINATED, World, act, begin, has_s
 from morl.errors import TooLargeError
 
 _PAUSED, _NO_ROWS, _NO_VECTORS = range(3)
-_STATE, _USED, _PURSUING = range(3)
+FIRST, STOP = range(2)
+"""A set of vectors is a span of rows of `vectors`, from FIRST up to STOP."""
 
 
 class _Tables(NamedTuple):
+    """The symbols are those of the paper's Algorithm 4."""
+
     observations: RowIndex
-    visits: Ints  # (S, A)
-    rewards: Floats  # (S, A, d): means
+    visits: Ints  # (S, A): n(s, a)
+    rewards: Floats  # (S, A, d): the mean immediate reward R(s, a)
+    futures: Ints  # (S, A, 2): ND(s, a), the successor's front when the action was last taken
+    fronts: Ints  # (S, 2): ND of the union over a of Q(s, a) = R(s, a) ⊕ γ ND(s, a)
     successors: Ints  # (S, A): the last seen
-    spans: Ints  # (S, A + 1, 2): rows of `vectors` for each action's successor, then the state's
     vectors: Floats  # row 0 is zero: the front after the end, and of a state that is unknown
     actions: Ints  # the action behind each vector of a state's front
     slacks: Floats  # per state: to within which its front was last thinned
@@ -45,10 +49,10 @@ class _Tables(NamedTuple):
     tracking: bool
     max_set: int
     gamma: float
-    counters: Ints
+    now: Any  # the `state`, whether it is `pursuing` the target, and the rows of `vectors` `used`
 
 
-class PQL(TabularLearner):
+class PQL(TabularSolver):
     """Pareto Q-learning: each state and action has a set of undominated values.
 
     It assumes that moves are deterministic.
@@ -78,11 +82,8 @@ class PQL(TabularLearner):
         self.require(not known_chance, "deterministic moves", instance)
 
     def run(self, task: Task) -> Iterator[Progress]:
-        n_actions, d, limit = (
-            task.simulator.n_actions,
-            task.simulator.n_objectives,
-            episode_limit(task),
-        )
+        n_actions, d = task.simulator.n_actions, task.simulator.n_objectives
+        limit = episode_limit(task)
         index = observation_index(task, 8 * (n_actions + 1) * (d + 4))
         shape, room = (len(index.rows), n_actions), 2**16 + n_actions * self.max_set
         tables = _Tables(
@@ -90,7 +91,8 @@ class PQL(TabularLearner):
             visits=np.zeros(shape, dtype=np.int64),
             rewards=np.zeros((*shape, d)),
             successors=np.zeros(shape, dtype=np.int64),
-            spans=np.zeros((shape[0], n_actions + 1, 2), dtype=np.int64),
+            futures=np.zeros((*shape, 2), dtype=np.int64),
+            fronts=np.zeros((shape[0], 2), dtype=np.int64),
             vectors=np.zeros((room, d)),
             actions=np.zeros(room, dtype=np.int64),
             slacks=np.zeros(shape[0]),
@@ -98,7 +100,7 @@ class PQL(TabularLearner):
             tracking=self.selection == "tracking",
             max_set=self.max_set,
             gamma=float(task.instance.gamma),
-            counters=np.array([END, 1, 0]),
+            now=record(state=END, pursuing=False, used=1),
         )
         for checkpoint in task.checkpoints:
             for _ in task.until(checkpoint, chunk=5000):
@@ -112,16 +114,16 @@ class PQL(TabularLearner):
 
 def _compacted(tables: _Tables) -> _Tables:
     """The tables without the fronts that nothing refers to, and with room for as many again."""
-    spans, marks = (
-        tables.spans[: tables.observations.size[0]],
-        np.zeros(len(tables.actions) + 1, int),
-    )
-    np.add.at(marks, spans[..., 0], 1)
-    np.add.at(marks, spans[..., 1], -1)
+    known = tables.observations.size[0]
+    sets, marks = (tables.futures[:known], tables.fronts[:known]), np.zeros(len(tables.actions) + 1)
+    for spans in sets:
+        np.add.at(marks, spans[..., FIRST], 1)
+        np.add.at(marks, spans[..., STOP], -1)
     live = marks.cumsum()[:-1] > 0
     live[0] = True
-    spans[:] = np.r_[0, live.cumsum()][spans]
-    tables.counters[_USED], room = live.sum(), max(len(live), 3 * live.sum())
+    for spans in sets:
+        spans[:] = np.r_[0, live.cumsum()][spans]
+    tables.now.used, room = live.sum(), max(len(live), 3 * live.sum())
     if room * tables.vectors[0].nbytes > TABLE_BYTES:
         raise TooLargeError(f"pql's sets outgrew {TABLE_BYTES >> 20} MiB: lower max_set")
     vectors, actions = (padded(each[live], room) for each in (tables.vectors, tables.actions))
@@ -130,8 +132,8 @@ def _compacted(tables: _Tables) -> _Tables:
 
 def _tracked(tables: _Tables, limit: int) -> Progress:
     """A plan for each vector at the start, which follows the nearest vector in each state."""
-    first, end = tables.spans[0, -1]
-    claims, actions = tables.vectors[first : max(end, 1)].copy(), np.zeros(limit, dtype=np.int64)
+    first, stop = tables.fronts[0]
+    claims, actions = tables.vectors[first : max(stop, 1)].copy(), np.zeros(limit, dtype=np.int64)
     return Progress(
         [Plan(actions[: _track(tables, each.copy(), actions)]) for each in claims], claims
     )
@@ -151,7 +153,7 @@ def _track(tables: _Tables, target: Floats, actions: Ints) -> int:
 @kernel
 def _nearest(tables: _Tables, state: int, target: Floats) -> int:
     nearest, least = 0, np.inf
-    for row in range(tables.spans[state, -1, 0], tables.spans[state, -1, 1]):
+    for row in range(tables.fronts[state, FIRST], tables.fronts[state, STOP]):
         distance = 0.0
         for j in range(len(target)):
             distance += abs(tables.vectors[row, j] - target[j])
@@ -171,35 +173,35 @@ def _pursue(tables: _Tables, state: int, row: int, target: Floats) -> int:
 
 @rules_kernel
 def _learn(world: World, tables: _Tables, epsilon: float, limit: int, rng: Stream) -> int:
-    counters, n_actions = tables.counters, tables.visits.shape[1]
+    now, n_actions = tables.now, tables.visits.shape[1]
     while has_steps(world):
-        if counters[_USED] + n_actions * tables.max_set >= len(tables.actions):
+        if now.used + n_actions * tables.max_set >= len(tables.actions):
             return _NO_VECTORS
-        if counters[_STATE] == END:
+        if now.state == END:
             begin(world)
-            counters[_STATE] = add_row(tables.observations, world.observation)
-            if counters[_STATE] == ABSENT:
+            now.state = add_row(tables.observations, world.observation)
+            if now.state == ABSENT:
                 return _NO_ROWS
-        state = counters[_STATE]
+        state = now.state
         if uniform(rng) < epsilon:
             action, pursuing = below(rng, n_actions), False
         elif tables.tracking:
-            first, end = tables.spans[state, -1, 0], tables.spans[state, -1, 1]
-            if counters[_PURSUING] and world.counters[CLOCK]:
+            first, stop = tables.fronts[state, FIRST], tables.fronts[state, STOP]
+            if now.pursuing and world.counters[CLOCK]:
                 row = _nearest(tables, state, tables.target)
             else:
-                row = first + below(rng, end - first)
-            action = _pursue(tables, state, row, tables.target) if end else below(rng, n_actions)
+                row = first + below(rng, stop - first)
+            action = _pursue(tables, state, row, tables.target) if stop else below(rng, n_actions)
             pursuing = True
         else:
             action, pursuing = _greedy(tables, state, rng), False
-        counters[_PURSUING] = pursuing
+        now.pursuing = pursuing
         status = act(world, action)
         after = END if status == TERMINATED else add_row(tables.observations, world.observation)
         if after == ABSENT and status != TERMINATED:
             return _NO_ROWS
         _update(tables, state, action, world.reward, after)
-        counters[_STATE] = after if status == RUNNING and world.counters[CLOCK] < limit else END
+        now.state = after if status == RUNNING and world.counters[CLOCK] < limit else END
     return _PAUSED
 
 
@@ -210,7 +212,7 @@ def _greedy(tables: _Tables, state: int, rng: Stream) -> int:
     first = below(rng, n_actions)
     for turn in range(n_actions):
         action, count = (first + turn) % n_actions, 0
-        for row in range(tables.spans[state, -1, 0], tables.spans[state, -1, 1]):
+        for row in range(tables.fronts[state, FIRST], tables.fronts[state, STOP]):
             count += tables.actions[row] == action
         if count > most:
             chosen, most = action, count
@@ -219,61 +221,66 @@ def _greedy(tables: _Tables, state: int, rng: Stream) -> int:
 
 @kernel
 def _update(tables: _Tables, state: int, action: int, reward: Floats, after: int) -> None:
+    """ND(s, a) ← the front of s', and R(s, a) ← R(s, a) + (r − R(s, a)) / n(s, a)."""
     tables.visits[state, action] += 1
-    span, mean, changed = tables.spans[state, action], tables.rewards[state, action], False
+    future, mean, changed = tables.futures[state, action], tables.rewards[state, action], False
     for j in range(len(reward)):
         changed |= reward[j] != mean[j]
         mean[j] += (reward[j] - mean[j]) / tables.visits[state, action]
-    first, end = (
-        (0, 0) if after == END else (tables.spans[after, -1, 0], tables.spans[after, -1, 1])
-    )
     tables.successors[state, action] = after
-    if changed or span[0] != first or span[1] != end:
-        span[0], span[1] = first, end
+    first = stop = 0
+    if after != END:
+        first, stop = tables.fronts[after, FIRST], tables.fronts[after, STOP]
+    if changed or future[FIRST] != first or future[STOP] != stop:
+        future[FIRST], future[STOP] = first, stop
         _renew_front(tables, state)
 
 
 @kernel
 def _unite(tables: _Tables, state: int, slack: float) -> int:
-    """Write the front of the actions' sets past those in use; gives its end, or -1 if too large."""
-    vectors, spans = tables.vectors, tables.spans[state]
-    first = end = tables.counters[_USED]
-    for action in range(len(spans) - 1):
-        for source in range(spans[action, 0], max(spans[action, 1], 1)):
+    """Write ND of the union of Q(s, a) past the rows in use; gives its STOP, or -1 if too large."""
+    vectors, futures, rewards = tables.vectors, tables.futures[state], tables.rewards[state]
+    first = stop = tables.now.used
+    for action in range(len(futures)):
+        for source in range(futures[action, FIRST], max(futures[action, STOP], 1)):
             for j in range(vectors.shape[1]):
-                vectors[end, j] = (
-                    tables.rewards[state, action, j] + tables.gamma * vectors[source, j]
-                )
-            tables.actions[end], rival = action, first
-            while rival < end and not covers(vectors[rival], vectors[end], slack):
+                vectors[stop, j] = rewards[action, j] + tables.gamma * vectors[source, j]
+            tables.actions[stop], rival = action, first
+            while rival < stop and not covers(vectors[rival], vectors[stop], slack):
                 rival += 1
-            if rival == end:
+            if rival == stop:  # nothing covers the new vector, so it evicts those that it covers
                 kept = first
-                for row in range(first, end + 1):
-                    if row == end or not covers(vectors[end], vectors[row], 0.0):
+                for row in range(first, stop + 1):
+                    if row == stop or not covers(vectors[stop], vectors[row], 0.0):
                         _move(tables, row, kept)
                         kept += 1
-                end = kept
-    return int(end) if end - first <= tables.max_set else -1
+                stop = kept
+    return int(stop) if stop - first <= tables.max_set else -1
 
 
 @kernel
 def _renew_front(tables: _Tables, state: int) -> None:
-    vectors, actions, spans = tables.vectors, tables.actions, tables.spans[state]
-    first = tables.counters[_USED]
-    slack = 0.8 * tables.slacks[state] * (2 * (spans[-1, 1] - spans[-1, 0]) > tables.max_set)
-    end = _unite(tables, state, slack)
-    while end < 0:
-        slack = max(2 * slack, 1e-12, 1e-3 * abs(vectors[first, 0]))
-        end = _unite(tables, state, slack)
+    """Unite the actions' sets, with ever more slack until the front has at most `max_set`."""
+    front, first = tables.fronts[state], tables.now.used
+    size = front[STOP] - front[FIRST]
+    slack = 0.8 * tables.slacks[state] if 2 * size > tables.max_set else 0.0
+    stop = _unite(tables, state, slack)
+    while stop < 0:
+        slack = max(2 * slack, 1e-12, 1e-3 * abs(tables.vectors[first, 0]))
+        stop = _unite(tables, state, slack)
     tables.slacks[state] = slack
-    same = end - first == spans[-1, 1] - spans[-1, 0]
-    for member in range(end - first if same else 0):
-        same &= actions[first + member] == actions[spans[-1, 0] + member]
-        for j in range(vectors.shape[1]):
-            same &= vectors[first + member, j] == vectors[spans[-1, 0] + member, j]
-    if not same:
-        spans[-1, 0], spans[-1, 1], tables.counters[_USED] = first, end, end
+    if stop - first != size or not _same_rows(tables, first, front[FIRST], size):
+        front[FIRST], front[STOP], tables.now.used = first, stop, stop
+
+
+@kernel(inline=True)
+def _same_rows(tables: _Tables, one: int, other: int, count: int) -> bool:
+    same = True
+    for member in range(count):
+        same &= tables.actions[one + member] == tables.actions[other + member]
+        for j in range(tables.vectors.shape[1]):
+            same &= tables.vectors[one + member, j] == tables.vectors[other + member, j]
+    return same
 
 
 @kernel(inline=True)

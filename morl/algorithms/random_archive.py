@@ -8,9 +8,9 @@ import numpy as np
 from morl.algorithms.archive import Archive, covered
 from morl.algorithms.interaction import episode_limit
 from morl.core.arrays import Floats, Ints, Stream
+from morl.core.compile.kernel import rules_kernel
 from morl.core.finite_policies import Plan
 from morl.core.instance import Instance
-from morl.core.kernel import rules_kernel
 from morl.core.random import below
 from morl.core.solver import Progress, Solver, Task
 from morl.core.world import CLOCK, EPISODE, RUNNING, World, advance, begin, has_steps, running

@@ -11,11 +11,11 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from morl.algorithms.interaction import TabularLearner, episode_limit, observation_index
+from morl.algorithms.interaction import TabularSolver, episode_limit, observation_index
 from morl.core.arrays import Floats, Ints, Stream
+from morl.core.compile.kernel import kernel, rules_kernel
 from morl.core.finite_policies import TablePolicy
 from morl.core.instance import Probability
-from morl.core.kernel import kernel, rules_kernel
 from morl.core.random import below, uniform
 from morl.core.row_index import ABSENT, RowIndex, add_row
 from morl.core.solver import Progress, Task
@@ -38,7 +38,7 @@ class _Tables(NamedTuple):
     counters: Ints  # the present state, and the weight being followed
 
 
-class VectorQ(TabularLearner):
+class VectorQ(TabularSolver):
     """The settings that both rankings share.
 
     Attributes
@@ -119,11 +119,12 @@ def _rank(tables: _Tables, state: int, tried_only: bool) -> None:
         for j in range(1, len(weights)):
             for k in range(len(best)):
                 score[k] += weights[j, k] * q[j, k]
-        for k in range(len(best) if len(tables.utopia) else 0):
-            least = 0.0
-            for j in range(len(weights)):
-                least = min(least, weights[j, k] * (q[j, k] - tables.utopia[j]))
-            score[k] = least + _AUGMENTATION * score[k]
+        if len(tables.utopia):
+            for k in range(len(best)):
+                least = 0.0
+                for j in range(len(weights)):
+                    least = min(least, weights[j, k] * (q[j, k] - tables.utopia[j]))
+                score[k] = least + _AUGMENTATION * score[k]
         for k in range(len(best)):
             best[k] = action if score[k] > top[k] else best[k]
             top[k] = max(top[k], score[k])
@@ -180,5 +181,6 @@ def _update(
     for j in range(len(reward)):
         for k in range(len(tables.best)):
             q[j, k] += rate * (reward[j] + gamma * onward[tables.best[k], j, k] - q[j, k])
-        for k in range(len(tables.best) if len(tables.utopia) else 0):
-            tables.utopia[j] = max(tables.utopia[j], q[j, k] + tables.margin)
+        if len(tables.utopia):
+            for k in range(len(tables.best)):
+                tables.utopia[j] = max(tables.utopia[j], q[j, k] + tables.margin)

@@ -3,12 +3,14 @@
 import importlib
 import pkgutil
 import sys
+import warnings
 from collections.abc import Sequence
 
 import typer
 
 from morl.cli import commands
 from morl.errors import InputError, RunsFailedError
+from morl.reports.text import printable
 
 
 def build_app() -> typer.Typer:
@@ -23,10 +25,16 @@ def build_app() -> typer.Typer:
     return app
 
 
+def _show_warning(message: Warning | str, *where: object, **more: object) -> None:
+    print(f"morl: warning: {printable(message)}", file=sys.stderr)
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command line; bad input ends with a message and exit status 2."""
     try:
-        build_app()(args=arguments, prog_name="morl")
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            build_app()(args=arguments, prog_name="morl")
     except (InputError, OSError) as error:
         print(f"morl: error: {error}", file=sys.stderr)
         raise SystemExit(2) from None

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from morl.experiments.records import Results
 from morl.reports.report import write_report
-from morl.reports.scores import score_results
 from morl.reports.tables import print_table
 from morl.reports.text import printable
+from morl.scoring.runs import score_results
 
 
 def print_report(results: Results, folder: Path) -> None:

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Self, TypeAlias
 
 import gymnasium
-import numpy as np
 from pydantic import Field, model_validator
 
 from morl.core.arrays import Flags, Floats
@@ -25,8 +24,8 @@ from morl.core.world import (
     TERMINATED,
     World,
     act,
+    action_mask,
     begin,
-    legal_actions,
 )
 from morl.errors import InputError
 
@@ -144,9 +143,7 @@ def take_turns(agent: Agent, task: Task) -> Iterator[None]:
     take, scalar = act.bind(world.params), simulator.n_objectives == 1
 
     def view() -> tuple[Any, Flags | None]:
-        mask = None
-        if simulator.masked:
-            legal_actions(world, mask := np.zeros(simulator.n_actions, dtype=np.bool_))
+        mask = action_mask(world) if simulator.masked else None
         return simulator.public_observation(world.observation), mask
 
     while True:
@@ -195,8 +192,8 @@ class AgentSolver(Solver):
                 yield agent.progress() if self.judge_policy else Progress()
 
 
-class OwnAgent(AgentSolver):
-    """A user's class of agent, made as `agent(spaces, seed, **settings)`."""
+class AgentClassSolver(AgentSolver):
+    """Adapts a user's class of agent, which is made as `agent(spaces, seed, **settings)`."""
 
     name: ClassVar[str] = "agent"
 

@@ -1,4 +1,4 @@
-"""Names for the array types that recur in signatures."""
+"""The array types that recur in signatures."""
 
 from typing import Any, TypeAlias
 
@@ -10,3 +10,9 @@ Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.signedinteger[Any]]
 Flags: TypeAlias = NDArray[np.bool_]
 Stream: TypeAlias = NDArray[np.uint64]
+
+
+def record(**fields: float) -> Any:
+    """Named numbers, which Python and kernels both read and assign as attributes."""
+    dtype = np.dtype([(name, type(value)) for name, value in fields.items()], align=True)
+    return np.rec.array([tuple(fields.values())], dtype=dtype)[0]

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from morl.core.arrays import Array, Floats, Ints
-from morl.core.kernel import kernel, rules_kernel
+from morl.core.compile.kernel import kernel, rules_kernel
 from morl.core.policy import Act, Policy
 from morl.core.row_index import RowIndex, find_row, index_of
 from morl.core.world import CHUNK, CLOCK, World, act, counting
@@ -41,15 +41,15 @@ class Controller(Policy):
     """A graph whose nodes are memory: each observation follows an edge, and the node reached acts.
 
     An episode begins at node `entry`, whose own action is not used. Where a node has no edge for
-    what is seen, the controller goes to that sight's `recovery`; failing that, it stays and takes
-    `fallback`. Several controllers can share their arrays.
+    what is seen, the controller goes to that observation's `recovery`; failing that, it stays and
+    takes `fallback`. Several controllers can share their arrays.
 
     Attributes
     ----------
     watched : (w,)
         The entries of the flat observation that are read.
     sights : (k, w)
-        Distinct values of those entries.
+        The distinct observations that it knows, as values of those entries.
     actions : (n,)
         Each node's action.
     edge_offsets : (n + 1,), or empty if there are no edges
@@ -132,8 +132,8 @@ class Controller(Policy):
                 changed[graph.switches[switched, NODE]] = graph.switches[switched, ACTION]
                 switched += 1
             clock += 1
-            sight = numbers.get(tuple(np.ravel(observation)[self.watched].tolist()), LOST)
-            if (reached := _follow(graph, node, sight)) == LOST:
+            seen = numbers.get(tuple(np.ravel(observation)[self.watched].tolist()), LOST)
+            if (reached := _follow(graph, node, seen)) == LOST:
                 return graph.fallback
             node = reached
             return int(changed.get(node, graph.actions[node]))
@@ -144,9 +144,9 @@ class Controller(Policy):
         self.check_fit(world.n_actions, len(world.observation))
         graph, watched = self.graph, np.asarray(self.watched, dtype=np.int64)
         own = self.own_graph() if len(graph.switches) else graph
-        memory = np.array([graph.entry, 0])
-        player = _Player(own, self.sight_index, watched, np.zeros(len(watched)), memory)
-        return partial(_play_on, world, player)
+        node, switched = np.array([[graph.entry], [0]])
+        memory = _Memory(own, self.sight_index, watched, np.zeros(len(watched)), node, switched)
+        return partial(_play_on, world, memory)
 
 
 def _within(numbers: Any, low: int, end: int) -> bool:
@@ -154,7 +154,7 @@ def _within(numbers: Any, low: int, end: int) -> bool:
 
 
 class _Shared:
-    """Keys a cache by an array's identity: the policies of one front share their sights."""
+    """Keys a cache by an array's identity: the policies of one front share their observations."""
 
     def __init__(self, array: Array) -> None:
         self.array = array
@@ -179,13 +179,13 @@ def _numbering(sights: _Shared) -> dict[tuple[Any, ...], int]:
     return {tuple(row): number for number, row in enumerate(np.asarray(sights.array).tolist())}
 
 
-def _follow(graph: Graph, node: int, sight: int) -> int:
-    """The node that a sight leads to, or LOST."""
+def _follow(graph: Graph, node: int, seen: int) -> int:
+    """The node that an observation leads to, or LOST."""
     if len(graph.edge_offsets):
         for edge in range(graph.edge_offsets[node], graph.edge_offsets[node + 1]):
-            if graph.edge_sights[edge] == sight:
+            if graph.edge_sights[edge] == seen:
                 return int(graph.edge_targets[edge])
-    return int(graph.recovery[sight]) if 0 <= sight < len(graph.recovery) else LOST
+    return int(graph.recovery[seen]) if 0 <= seen < len(graph.recovery) else LOST
 
 
 follow = kernel(inline=True)(_follow)
@@ -200,25 +200,26 @@ def switch(graph: Graph, clock: int, switched: int) -> int:
     return switched
 
 
-class _Player(NamedTuple):
+class _Memory(NamedTuple):
     graph: Graph
-    sights: RowIndex
+    known: RowIndex
     watched: Ints
-    sight: Floats
-    memory: Ints  # the node, and the switches made
+    seen: Floats
+    node: Ints  # one entry
+    switched: Ints  # one entry: the switches made
 
 
 @rules_kernel
-def _play_on(world: World, player: _Player) -> bool:
-    graph, memory = player.graph, player.memory
+def _play_on(world: World, memory: _Memory) -> bool:
+    graph = memory.graph
     for _ in range(CHUNK):
         if not counting(world):
             return False
-        for entry in range(len(player.watched)):
-            player.sight[entry] = world.observation[player.watched[entry]]
-        memory[1] = switch(graph, world.counters[CLOCK], memory[1])
-        node = follow(graph, memory[0], find_row(player.sights, player.sight))
+        for entry in range(len(memory.watched)):
+            memory.seen[entry] = world.observation[memory.watched[entry]]
+        memory.switched[0] = switch(graph, world.counters[CLOCK], memory.switched[0])
+        node = follow(graph, memory.node[0], find_row(memory.known, memory.seen))
         if node != LOST:
-            memory[0] = node
+            memory.node[0] = node
         act(world, graph.fallback if node == LOST else int(graph.actions[node]))
     return True

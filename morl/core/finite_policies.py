@@ -9,8 +9,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from morl.core.arrays import Array, Ints
+from morl.core.compile.kernel import rules_kernel
 from morl.core.controller import Controller
-from morl.core.kernel import rules_kernel
 from morl.core.policy import Act, Policy
 from morl.core.world import CHUNK, CLOCK, World, advance, counting
 from morl.errors import InputError

@@ -11,7 +11,7 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike
 
 from morl.core.arrays import Array, Floats
-from morl.core.kernel import kernel, rules_kernel
+from morl.core.compile.kernel import kernel, rules_kernel
 from morl.core.policy import Act, Policy
 from morl.core.simulator import Simulator
 from morl.core.world import CHUNK, World, act, counting

@@ -1,9 +1,11 @@
 """What a solver returns: a way to act, which can be stored as plain arrays."""
 
 import dataclasses
+import functools
+import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -15,25 +17,42 @@ if TYPE_CHECKING:
     from morl.core.controller import Controller
     from morl.core.world import World
 
-Act: TypeAlias = Callable[[Any], Any]
+Act: TypeAlias = Callable[..., Any]
+
+SIGNALS = ("mask", "reward", "step", "preference")
+"""What a policy can be told beside the observation; `docs/extending.md` gives their forms."""
+
+_PROMISES = ("kind", "deterministic", "memoryless", "compiled", "as_controller")
+_PASSES_ALL_ON = [inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD]
 
 
 class Policy(ABC):
     """A way to act, perhaps with memory.
 
-    A subclass that is a dataclass of arrays and numbers, and whose `kind` is registered in
-    `POLICIES`, can be stored.
+    A subclass that is a dataclass of arrays and numbers can be stored; see `register_policy`.
     """
 
     kind: ClassVar[str] = ""
     deterministic: ClassVar[bool] = False
-    """True promises that the actions follow from the observations, whatever the seed."""
+    """True promises that the actions follow from what it is told, whatever the seed."""
     memoryless: ClassVar[bool] = False
-    """True promises that each action follows from the latest observation alone."""
+    """True promises that each action follows from what it is told at that step alone."""
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        """A bundled policy's shortcuts and promises do not hold for another's `start`."""
+        super().__init_subclass__(**keywords)
+        if "start" in vars(cls):
+            for name in _PROMISES:
+                owner = next(each for each in cls.__mro__ if name in vars(each))
+                if owner not in (cls, Policy) and owner.__module__.startswith("morl."):
+                    setattr(cls, name, vars(Policy)[name])
 
     @abstractmethod
     def start(self, seed: int | None = None) -> Act:
-        """Begin one episode; the function returned maps each observation in turn to an action."""
+        """Begin one episode; the function returned maps each observation in turn to an action.
+
+        It is also given those of `SIGNALS` that it has required parameters for.
+        """
 
     def compiled(self, world: "World", seed: int = 0) -> Callable[[], bool] | None:
         """A compiled loop for the episode that has just begun, which acts as `start(seed)` would.
@@ -57,34 +76,90 @@ class Policy(ABC):
         return cls(**{key: array if array.ndim else array.item() for key, array in arrays.items()})
 
 
+PolicyT = TypeVar("PolicyT", bound=type[Policy])
+
+
+def register_policy(policy_type: PolicyT) -> PolicyT:
+    """Let stored policies of this class be read again. It serves as a decorator.
+
+    The class needs a `kind` that no other has. It is a dataclass of arrays and numbers, or has
+    `to_arrays` and `from_arrays` of its own.
+    """
+    if not (inspect.isclass(policy_type) and issubclass(policy_type, Policy) and policy_type.kind):
+        raise InputError(f"{policy_type!r:.60} must be a subclass of Policy with a `kind`")
+    POLICIES.add(policy_type.kind, policy_type)
+    return policy_type
+
+
 def policy_from_arrays(kind: str, arrays: Mapping[str, Array]) -> Policy:
     """Rebuild a stored policy from its `kind` and its `to_arrays()`."""
+    if kind not in POLICIES.entries:
+        raise InputError(f"policies of the kind {kind!r} need morl.extend.register_policy")
     return POLICIES[kind].from_arrays(arrays)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class FunctionPolicy(Policy):
-    """Wraps a user's function from an observation to an action. It may draw random numbers."""
+class PolicyAdapter(Policy):
+    """A user's function, or an object whose `start` gives one. It may draw random numbers."""
 
-    function: Act
+    source: Any
 
-    def start(self, seed: int | None = None) -> Act:
-        return self.function
-
-
-@dataclasses.dataclass(frozen=True, eq=False)
-class _StartablePolicy(Policy):
-    inner: Any
+    @property
+    def function(self) -> Any:
+        return self.source
 
     def start(self, seed: int | None = None) -> Act:
-        act: Act = self.inner.start(seed=seed)
+        act: Act = self.source.start(seed=seed) if _has_start(self.source) else self.source
         return act
+
+
+def _has_start(given: Any) -> bool:
+    return callable(getattr(given, "start", None))
 
 
 def as_policy(given: Any) -> Policy | None:
     """Take a `Policy`, any object with its `start`, or a function; None for anything else."""
     if isinstance(given, Policy):
         return given
-    if callable(getattr(given, "start", None)):
-        return _StartablePolicy(given)
-    return FunctionPolicy(given) if callable(given) else None
+    return PolicyAdapter(given) if callable(given) or _has_start(given) else None
+
+
+class Told(NamedTuple):
+    """An act function with what it must be told, and whether it takes a row per episode."""
+
+    function: Act
+    signals: tuple[str, ...]
+    in_batches: bool
+
+
+def batched(function: Act) -> Act:
+    """Mark a function that acts for many episodes at once, as a neural network does.
+
+    Each of its arguments has a row per episode, and it returns an action for each row. Episodes
+    that have ended drop out, so it must keep no memory by row.
+    """
+
+    @functools.wraps(getattr(function, "forward", function), updated=())
+    def marked(*args: Any, **signals: Any) -> Any:
+        return function(*args, **signals)
+
+    vars(marked)["in_batches"] = True
+    return marked
+
+
+def told(act: Act) -> Told:
+    """A function asks for a signal by a parameter of that name that has no default.
+
+    A default is the function's own business, whatever the parameter is called.
+    """
+    try:
+        parameters = list(inspect.signature(act, follow_wrapped=False).parameters.values())
+        kinds = [each.kind for each in parameters]
+        if kinds[:1] + kinds[-1:] == _PASSES_ALL_ON:  # a decorator, or a PyTorch module
+            parameters = list(inspect.signature(getattr(act, "forward", act)).parameters.values())
+    except (TypeError, ValueError):
+        parameters = []
+    required = [each.name for each in parameters[1:] if each.default is each.empty]
+    marked = act.func if isinstance(act, functools.partial) else act
+    in_batches = getattr(marked, "in_batches", None) is True
+    return Told(act, tuple(name for name in required if name in SIGNALS), in_batches)

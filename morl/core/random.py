@@ -6,7 +6,7 @@ import numpy as np
 
 from morl.core import seeds
 from morl.core.arrays import Stream
-from morl.core.kernel import kernel
+from morl.core.compile.kernel import kernel
 
 _INCREMENT = np.uint64(seeds.INCREMENT)
 _FIRST = np.uint64(seeds.FIRST_MULTIPLIER)
@@ -76,5 +76,12 @@ def coin_noise(rng: Stream, probability: float) -> float:
 
 @kernel
 def glitch(rng: Stream, probability: float) -> bool:
-    """Whether a sensor fails; never on a quiet stream."""
-    return probability > 0.0 and not rng[1] and uniform(rng) < probability
+    """Whether a sensor fails: never on a quiet stream, and as told on a scripted one."""
+    if probability <= 0.0:
+        return False
+    if rng[1] < seeds.SCRIPTED:
+        return not rng[1] and uniform(rng) < probability
+    fails = bool(rng[0] & np.uint64(1))
+    rng[0] >>= np.uint64(1)
+    rng[1] += np.uint64(1)
+    return fails

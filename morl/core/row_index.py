@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from morl.core.arrays import Array, Ints
-from morl.core.kernel import kernel
+from morl.core.compile.kernel import kernel
 
 ABSENT = -1
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)

@@ -23,15 +23,18 @@ from typing import Any, TypeVar
 from numba.extending import overload
 
 from morl.core.arrays import Array, Flags, Floats, Ints, Stream
-from morl.core.kernel import rules_of
+from morl.core.compile.kernel import rules_of
 from morl.core.random import uniform
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+NAMES: list[str] = []
+"""Of all the functions below."""
+
 
 def _from_rules(default: F) -> F:
     """Forward to the rules' function of the same name; `default` serves where they have none."""
-    name = default.__name__
+    NAMES.append(name := default.__name__)
 
     def forward(params: Any, *args: Any) -> Any:
         return getattr(rules_of(params), name, default)(params, *args)

@@ -22,6 +22,10 @@ FIRST_MULTIPLIER = 0xBF58476D1CE4E5B9
 SECOND_MULTIPLIER = 0x94D049BB133111EB
 _MASK = 2**64 - 1
 
+SCRIPTED = 2
+"""A stream `[script, SCRIPTED]` is quiet, but its sensors fail by the bits of the script. Each
+that is read adds 1 to the flag."""
+
 
 def whole_number(name: str, value: object, minimum: int = 0) -> int:
     """Check an argument such as a seed or a count."""

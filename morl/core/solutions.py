@@ -1,13 +1,15 @@
 """Value vectors with the policies that earn them, and what kind of number each is."""
 
+import decimal
 import math
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from typing import Literal, Self, TypeAlias
 
 from morl.core.arrays import Floats
 from morl.core.policy import Policy
 
 FrontKind: TypeAlias = Literal["pareto", "convex"]
+ReferenceKind: TypeAlias = Literal["exact", "bounded", "best known", "declared", "union"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,3 +70,48 @@ class SolutionSet:
 
     def __len__(self) -> int:
         return len(self.values)
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """What sets are scored against, with what is known of it.
+
+    Attributes
+    ----------
+    values : (n, d)
+    kind
+        `"exact"`, or `"bounded"` by a proven error. The others are unproven: the `"best known"`
+        values of real policies, those `"declared"` by an environment or a file, and the `"union"`
+        of the scored sets themselves.
+    error
+        A certified bound on the distance to the true front; infinity if there is none.
+    """
+
+    values: Floats
+    kind: ReferenceKind
+    error: float = math.inf
+    method: str = ""
+
+    @classmethod
+    def computed(cls, values: Floats, error: float, method: str = "") -> Self:
+        kind: ReferenceKind = "bounded" if math.isfinite(error) else "best known"
+        return cls(values, "exact" if error == 0 else kind, error, method)
+
+    @property
+    def label(self) -> str:
+        return reference_label(self.kind, self.error)
+
+    @property
+    def slack(self) -> float:
+        """How far a value may lie beyond the front before one of the two must be wrong."""
+        return 0.0 if self.kind == "declared" else self.error
+
+
+def reference_label(kind: ReferenceKind, error: float) -> str:
+    """The kind with its error, in two digits that are rounded up so that they still bound it."""
+    if kind == "exact":
+        return kind
+    if kind != "bounded":
+        return f"{kind} (unproven)"
+    rounded = decimal.Context(2, decimal.ROUND_CEILING).create_decimal(repr(float(error)))
+    return f"bounded (error ≤ {float(rounded):g})"

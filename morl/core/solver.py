@@ -9,11 +9,11 @@ import numpy as np
 
 from morl.core.arrays import Floats, Stream
 from morl.core.instance import Instance
-from morl.core.policy import Policy
+from morl.core.policy import Policy, as_policy
 from morl.core.seeds import derive_seed, new_stream
 from morl.core.settings import Settings
 from morl.core.world import STEP_LIMIT, STEPS, World, new_world
-from morl.errors import UnsupportedError
+from morl.errors import InputError, UnsupportedError
 
 Access: TypeAlias = Literal["interaction", "forward model", "full model"]
 
@@ -30,6 +30,14 @@ class Progress:
     policies: Sequence[Policy] = ()
     claimed: Floats | None = None
 
+    def checked_policies(self) -> tuple[Policy, ...]:
+        """Functions, and objects with a `start`, serve as policies too."""
+        given = [self.policies] if as_policy(self.policies) is not None else list(self.policies)
+        for each in given:
+            if as_policy(each) is None:
+                raise InputError(f"{each!r:.60} is not a policy: value vectors go in `claimed`")
+        return tuple(policy for each in given if (policy := as_policy(each)) is not None)
+
 
 class Task:
     """One run of a solver: the instance, the budget, the random streams and the count of steps.
@@ -45,6 +53,8 @@ class Task:
         The solver's own stream, for kernels; `seed` serves libraries.
     checkpoints
         The counts of steps at which to report, ending with `budget`.
+    report
+        Takes an answer from a solver that cannot yield at that moment, as in a callback.
     """
 
     def __init__(self, instance: Instance, checkpoints: Sequence[int], seed: int) -> None:
@@ -57,6 +67,7 @@ class Task:
         self.world = self._new_world(derive_seed(seed, "world"))
         self.forward_model = self._new_world(derive_seed(seed, "forward model"))
         self._worlds = [self.world, self.forward_model]
+        self.report: Callable[[Progress], None] = lambda progress: None
 
     def another_world(self) -> World:
         """One more place to play real episodes, for a solver with parallel actors."""
@@ -110,6 +121,10 @@ class Solver(Settings):
     @abstractmethod
     def run(self, task: Task) -> Iterator[Progress]:
         """Yield the answer so far at each of `task.checkpoints`, or stop once it is final."""
+
+    def variant_on(self, instance: Instance) -> tuple[str, ...]:
+        """Names what shapes a run on this instance but does not show in the settings' values."""
+        return ()
 
     def mover(self, task: Task) -> Callable[[], int]:
         """For an online planner: a function that chooses a move from `task.world` as it stands."""

@@ -8,8 +8,8 @@ import numpy as np
 
 from morl.core import rules
 from morl.core.arrays import Array, Flags, Floats, Ints, Stream
+from morl.core.compile.kernel import rules_kernel
 from morl.core.instance import Instance
-from morl.core.kernel import rules_kernel
 from morl.core.row_index import ABSENT, RowIndex, add_row, find_rows, grown, index_of, new_row_index
 from morl.core.seeds import quiet_stream
 from morl.core.world import fold_parts
@@ -88,7 +88,7 @@ class TabularModel:
         return len(self.start_states) == 1 and len(self.successors) == len(self.offsets) - 1
 
     @cached_property
-    def sights(self) -> tuple[Array, Ints]:
+    def distinct_observations(self) -> tuple[Array, Ints]:
         """The distinct watched parts of observations, and each state's row among them."""
         seen = np.ascontiguousarray(self.observations[:, self.watched])
         index = index_of(seen)
@@ -218,7 +218,7 @@ def _expand(
                     scratch[entry] = state[entry]
                 parts[:] = 0.0
                 ended = rules.apply(params, scratch, action, outcome, rng, parts)
-                fold_parts(params, weights, parts)
+                fold_parts(weights, parts)
                 successor = END if ended else add_row(index, scratch)
                 if (successor == ABSENT and not ended) or used == len(successors):
                     return done

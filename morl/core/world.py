@@ -10,7 +10,7 @@ import numpy as np
 
 from morl.core import rules
 from morl.core.arrays import Array, Flags, Floats, Ints, Stream
-from morl.core.kernel import rules_kernel
+from morl.core.compile.kernel import kernel, rules_kernel
 from morl.core.simulator import Simulator
 
 NO_HORIZON = 2**62
@@ -46,6 +46,10 @@ class World(NamedTuple):
     action_size: int  # the length of those arrays, or 0
 
 
+def new_counters() -> Ints:
+    return np.array([0, NO_HORIZON, 0, 0, NOT_BEGUN], dtype=np.int64)
+
+
 def new_world(simulator: Simulator, horizon: int | None, gamma: float, rng: Stream) -> World:
     parts, d = np.zeros(simulator.n_parts), simulator.n_objectives
     return World(
@@ -58,7 +62,7 @@ def new_world(simulator: Simulator, horizon: int | None, gamma: float, rng: Stre
         observation=simulator.new_observation(),
         parts=parts,
         reward=parts[:d],
-        counters=np.array([0, NO_HORIZON, 0, 0, NOT_BEGUN], dtype=np.int64),
+        counters=new_counters(),
         totals=np.zeros((4, d)),
         discount=np.ones(1),
         n_actions=simulator.n_actions if simulator.discrete_actions else 0,
@@ -66,8 +70,8 @@ def new_world(simulator: Simulator, horizon: int | None, gamma: float, rng: Stre
     )
 
 
-@rules_kernel(inline=True)
-def fold_parts(params: Any, weights: Floats, parts: Floats) -> None:
+@kernel(inline=True)
+def fold_parts(weights: Floats, parts: Floats) -> None:
     """Leave the scalar reward in `parts[0]`, if the domain is scalar."""
     if len(weights):
         total = 0.0
@@ -76,16 +80,19 @@ def fold_parts(params: Any, weights: Floats, parts: Floats) -> None:
         parts[0] = total
 
 
-@rules_kernel(inline=True)
-def transition(
-    params: Any, weights: Floats, state: Array, action: Any, rng: Stream, parts: Floats
-) -> bool:
-    """One step of the rules; the reward is left at the start of `parts`. True if it terminates."""
-    for part in range(len(parts)):
-        parts[part] = 0.0
-    terminated = rules.step(params, state, action, rng, parts)
-    fold_parts(params, weights, parts)
-    return terminated
+@kernel(inline=True)
+def start_clock(counters: Ints) -> None:
+    """With `tick`, the one clock by which every kind of environment ends its episodes."""
+    counters[CLOCK], counters[STATUS] = 0, RUNNING
+
+
+@kernel(inline=True)
+def tick(counters: Ints, horizon: int, terminated: bool) -> int:
+    """Count a step of the episode; returns RUNNING, TERMINATED or TRUNCATED."""
+    counters[CLOCK] += 1
+    status = TERMINATED if terminated else TRUNCATED if counters[CLOCK] >= horizon else RUNNING
+    counters[STATUS] = status
+    return status
 
 
 @rules_kernel(inline=True)
@@ -101,6 +108,12 @@ def running(world: World) -> bool:
 
 
 @rules_kernel(inline=True)
+def step_number(world: World) -> int:
+    """The steps taken in this episode."""
+    return int(world.counters[CLOCK])
+
+
+@rules_kernel(inline=True)
 def counting(world: World) -> bool:
     """Whether an episode is under way, has steps left, and can still change its return.
 
@@ -109,25 +122,32 @@ def counting(world: World) -> bool:
     return running(world) and has_steps(world) and not 0 < world.discount[0] <= NEGLIGIBLE_DISCOUNT
 
 
+@kernel(inline=True)
+def _start_episode(counters: Ints, totals: Floats, discount: Floats) -> None:
+    start_clock(counters)
+    discount[0] = 1.0
+    for objective in range(totals.shape[1]):
+        totals[EPISODE, objective] = 0.0
+
+
 @rules_kernel
 def begin(world: World) -> None:
     """Start an episode, abandoning any that is under way, and observe."""
     rules.reset(world.params, world.state, world.rng)
     rules.observe(world.params, world.state, world.rng, world.observation)
-    world.counters[CLOCK], world.counters[STATUS], world.discount[0] = 0, RUNNING, 1.0
-    for objective in range(len(world.reward)):
-        world.totals[EPISODE, objective] = 0.0
+    _start_episode(world.counters, world.totals, world.discount)
 
 
 @rules_kernel(inline=True)
 def advance(world: World, action: Any) -> int:
     """Take a step without observing; returns RUNNING, TERMINATED or TRUNCATED."""
     counters, totals = world.counters, world.totals
-    ended = transition(world.params, world.weights, world.state, action, world.rng, world.parts)
+    for part in range(len(world.parts)):
+        world.parts[part] = 0.0
+    ended = rules.step(world.params, world.state, action, world.rng, world.parts)
+    fold_parts(world.weights, world.parts)
     counters[STEPS] += 1
-    counters[CLOCK] += 1
-    status = TERMINATED if ended else TRUNCATED if counters[CLOCK] >= world.horizon else RUNNING
-    counters[STATUS] = status
+    status = tick(counters, world.horizon, ended)
     for objective in range(len(world.reward)):
         totals[ONLINE, objective] += world.reward[objective]
         totals[EPISODE, objective] += world.discount[0] * world.reward[objective]
@@ -150,13 +170,18 @@ def act(world: World, action: Any) -> int:
 
 @rules_kernel
 def legal_actions(world: World, mask: Flags) -> None:
+    """Write, for every action, whether it is allowed now."""
     rules.legal(world.params, world.state, mask)
+
+
+def action_mask(world: World) -> Flags:
+    legal_actions(world, mask := np.zeros(world.n_actions, dtype=np.bool_))
+    return mask
 
 
 @rules_kernel
 def restore(world: World, state: Array, clock: int) -> None:
     """Put a forward model in a copied state, `clock` steps into an episode. Its stream runs on."""
     rules.copy_state(world.params, state, world.state)
-    world.counters[CLOCK], world.counters[STATUS], world.discount[0] = clock, RUNNING, 1.0
-    for objective in range(len(world.reward)):
-        world.totals[EPISODE, objective] = 0.0
+    _start_episode(world.counters, world.totals, world.discount)
+    world.counters[CLOCK] = clock

@@ -4,61 +4,88 @@ These rules are plain Python, so loops written with `rules_kernel` run uncompile
 """
 
 import contextlib
+import copy
 import importlib
 import sys
 import weakref
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import gymnasium
 import numpy as np
 from gymnasium import spaces
-from gymnasium.envs.registration import EnvSpec
+from gymnasium.envs.registration import EnvSpec, find_highest_version, parse_env_id
 from pydantic import Field
 
-from morl.core.arrays import Array, Floats, Stream
+from morl.core.arrays import Array, Flags, Floats, Stream
+from morl.core.compile.kernel import rules_parameters
 from morl.core.instance import Instance
-from morl.core.kernel import rules_parameters
 from morl.core.random import below
 from morl.core.simulator import Simulator
 from morl.errors import InputError, UnsupportedError
+
+_HARMLESS_STEPS = (
+    *("Wrapper", "ObservationWrapper", "OrderEnforcing", "PassiveEnvChecker", "TimeLimit"),
+    *("RecordEpisodeStatistics", "MORecordEpisodeStatistics"),
+)
+
+
+@dataclass
+class Playing:
+    """An environment, with what it last gave."""
+
+    env: gymnasium.Env[Any, Any]
+    observation: Any = None
+    info: dict[str, Any] = field(default_factory=dict)
+    ends: tuple[bool, bool] = (False, False)  # terminated, truncated
 
 
 @rules_parameters
 class Params(NamedTuple):
     make: Callable[[], gymnasium.Env[Any, Any]]
     # Each state array stands for an environment of its own, so that the judge's episodes do not
-    # disturb a solver's. An entry holds the environment and its latest observation.
-    playing: dict[int, list[Any]]
+    # disturb a solver's.
+    by_state: dict[int, Playing]
+
+    def playing(self, state: Array) -> Playing:
+        if id(state) not in self.by_state:
+            self.by_state[id(state)] = Playing(self.make())
+            weakref.finalize(state, _close, self.by_state, id(state))
+        return self.by_state[id(state)]
+
+
+def _close(by_state: dict[int, Playing], key: int) -> None:
+    by_state.pop(key).env.close()
 
 
 def reset(params: Params, state: Array, rng: Stream) -> None:
-    if id(state) not in params.playing:
-        params.playing[id(state)] = [params.make(), None]
-        weakref.finalize(state, _close, params.playing, id(state))
-    entry = params.playing[id(state)]
-    entry[1] = entry[0].reset(seed=int(below(rng, 2**31)))[0]
-
-
-def _close(playing: dict[int, list[Any]], key: int) -> None:
-    playing.pop(key)[0].close()
+    now = params.playing(state)
+    now.observation, now.info = now.env.reset(seed=int(below(rng, 2**31)))
 
 
 def step(params: Params, state: Array, action: Any, rng: Stream, reward: Floats) -> bool:
-    entry = params.playing[id(state)]
-    space = entry[0].action_space
+    now = params.playing(state)
+    space: Any = now.env.action_space
     if isinstance(space, spaces.Discrete):
         action = int(action + space.start)
     else:
         action = np.clip(np.reshape(action, space.shape), space.low, space.high).astype(space.dtype)
-    entry[1], reward[:], terminated, truncated, _ = entry[0].step(action)
-    return bool(terminated or truncated)
+    now.observation, paid, terminated, truncated, now.info = now.env.step(action)
+    if (parts := np.ravel(np.asarray(paid))).shape != reward.shape:
+        raise InputError(f"the environment has {len(reward)} objectives, but paid {paid!r:.60}")
+    reward[:], now.ends = parts, (bool(terminated), bool(truncated))
+    return any(now.ends)
 
 
 def observe(params: Params, state: Array, rng: Stream, observation: Array) -> None:
-    env, latest = params.playing[id(state)]
-    observation[:] = _flatten(env.observation_space, latest)
+    now = params.playing(state)
+    observation[:] = _flatten(now.env.observation_space, now.observation)
+
+
+def legal(params: Params, state: Array, mask: Flags) -> None:
+    mask[:] = params.playing(state).info.get("action_mask", True)
 
 
 def _flatten(space: spaces.Space[Any], observation: Any) -> Array:
@@ -90,16 +117,50 @@ def _flat_space(space: spaces.Space[Any]) -> spaces.Box:
     return spaces.Box(low, high, dtype=low.dtype.type)
 
 
-def foreign_simulator(
-    make: Callable[[], gymnasium.Env[Any, Any]], deterministic: bool = False
-) -> Simulator:
-    """A simulator over the environments that `make` returns.
+class Trial(NamedTuple):
+    """What one step of an environment shows. A wrapper may pay other than `reward_space` says."""
 
-    Tuples and dictionaries of observations are flattened. A truncation counts as the end.
-    """
+    observation_space: spaces.Space[Any]
+    action_space: spaces.Space[Any]
+    reward_space: spaces.Box
+    scalar: bool
+    masked: bool
+    has_info: bool
+    pays_its_own: bool
+
+
+def _try_out(make: Callable[[], gymnasium.Env[Any, Any]]) -> Trial:
     with contextlib.closing(make()) as env:
-        seen, acts = env.observation_space, env.action_space
-        rewards = getattr(env.unwrapped, "reward_space", spaces.Box(-np.inf, np.inf, (1,)))
+        info, acts = env.reset(seed=0)[1], copy.deepcopy(env.action_space)
+        mask = np.asarray(info.get("action_mask", ()))
+        masked = isinstance(acts, spaces.Discrete) and mask.shape == (acts.n,)
+        acts.seed(0)
+        outcome: Any = env.step(acts.sample(mask.astype(np.int8)) if masked else acts.sample())
+        paid, has_info = outcome[1], bool(info or outcome[-1])
+        declared = getattr(env.unwrapped, "reward_space", None)
+        fits = declared is not None and np.size(declared.low) == np.size(paid)
+        rewards: Any = declared if fits else spaces.Box(-np.inf, np.inf, (int(np.size(paid)),))
+        layer: Any = env
+        while isinstance(layer, gymnasium.Wrapper) and _keeps_returns(layer):
+            layer = layer.env
+        own, scalar = layer is env.unwrapped and (fits or declared is None), np.ndim(paid) == 0
+        seen = env.observation_space
+        return Trial(seen, acts, rewards, scalar and not fits, masked, has_info, own)
+
+
+def _keeps_returns(wrapper: gymnasium.Wrapper[Any, Any, Any, Any]) -> bool:
+    """Any other `step` might change a reward, however rarely."""
+    step = type(wrapper).step
+    theirs = step.__module__.startswith(("gymnasium.", "mo_gymnasium."))
+    return theirs and step.__qualname__.removesuffix(".step") in _HARMLESS_STEPS
+
+
+def _simulator(
+    make: Callable[[], gymnasium.Env[Any, Any]], trial: Trial, deterministic: bool
+) -> Simulator:
+    """Tuples and dictionaries of observations are flattened. A truncation counts as the end."""
+    seen, acts, rewards = trial[:3]
+    params = Params(make, {})
     if isinstance(acts, spaces.Discrete):
         acts = spaces.Discrete(int(acts.n))
     elif isinstance(acts, spaces.Box):
@@ -107,7 +168,7 @@ def foreign_simulator(
     else:
         raise UnsupportedError(f"actions must be Discrete or a Box, not {acts}")
     return Simulator(
-        params=Params(make, {}),
+        params=params,
         state_size=0,
         observation_space=seen
         if isinstance(seen, spaces.Box | spaces.Discrete)
@@ -117,6 +178,8 @@ def foreign_simulator(
         reward_high=rewards.high,
         deterministic=deterministic,
         copyable=False,
+        masked=trial.masked,
+        info=lambda state: dict(params.playing(state).info),
     )
 
 
@@ -150,22 +213,27 @@ class GymnasiumInstance(Instance):
         super().__init__(**values)
 
     @property
+    def spec(self) -> EnvSpec | None:
+        return _spec(self.env_id)
+
+    @property
     def defined_by(self) -> list[Any]:
-        """The module that registers the environment and its entry point, for workers to import."""
-        module, spec = self.env_id.rpartition(":")[0], _spec(self.env_id)
+        """The modules that register, make and wrap the environment, for workers to import."""
+        module, spec = self.env_id.rpartition(":")[0], self.spec
         entry = spec.entry_point if spec else None
         names = [module, entry.partition(":")[0] if isinstance(entry, str) else ""]
+        names += [w.entry_point.partition(":")[0] for w in spec.additional_wrappers] if spec else []
         return [entry, *(sys.modules[name] for name in names if name in sys.modules)]
 
     def __getstate__(self) -> dict[str, Any]:
         # A worker has not run the script that registered the environment.
-        return {**super().__getstate__(), "spec": _spec(self.env_id)}
+        return {**super().__getstate__(), "spec": self.spec}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         _register_mo_gymnasium()
         if state["spec"] and ":" not in self.env_id:
-            gymnasium.registry.setdefault(self.env_id, state["spec"])
+            gymnasium.registry.setdefault(state["spec"].id, state["spec"])
 
     def make(self) -> gymnasium.Env[Any, Any]:
         """A new copy of the environment, without its time limit."""
@@ -177,27 +245,43 @@ class GymnasiumInstance(Instance):
             raise InputError(f"cannot make the environment {self.env_id!r}: {error}") from error
 
     def declared_front(self) -> Floats | None:
-        """What the environment's own `pareto_front(gamma)` returns, if it has one."""
+        """The environment's own `pareto_front(gamma)`, unless a wrapper alters the reward."""
         with contextlib.closing(self.make()) as env:
             declare = getattr(env.unwrapped, "pareto_front", None)
-            return None if declare is None else np.array(declare(gamma=self.gamma), dtype=float)
+            if declare is None or not self.trial.pays_its_own:
+                return None
+            return np.array(declare(gamma=self.gamma), dtype=float)
 
     def build_simulator(self) -> Simulator:
-        return foreign_simulator(self.make, self.deterministic)
+        return _simulator(self.make, self.trial, self.deterministic)
+
+    @cached_property
+    def trial(self) -> Trial:
+        try:
+            return _try_out(self.make)
+        except InputError:
+            raise
+        except Exception as error:
+            raise InputError(f"{self.env_id} fails in its first step: {error!r}") from error
 
     @property
     def objectives(self) -> tuple[str, ...]:
         count = self.simulator.n_objectives
         return ("reward",) if self.is_scalar else tuple(f"objective {i}" for i in range(count))
 
-    @cached_property
+    @property
     def is_scalar(self) -> bool:
-        with contextlib.closing(self.make()) as env:
-            return not hasattr(env.unwrapped, "reward_space")
+        return self.trial.scalar
 
 
 def _spec(env_id: str) -> EnvSpec | None:
-    return gymnasium.registry.get(env_id.rpartition(":")[2])
+    """An id without a version stands for the latest, as in `gymnasium.make`."""
+    name = env_id.rpartition(":")[2]
+    with contextlib.suppress(gymnasium.error.Error):
+        space, bare, version = parse_env_id(name)
+        if version is None and (latest := find_highest_version(space, bare)) is not None:
+            name = f"{name}-v{latest}"
+    return gymnasium.registry.get(name)
 
 
 def _register_mo_gymnasium() -> None:

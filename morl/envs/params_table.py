@@ -15,7 +15,7 @@ from numba.core import types
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic, overload
 
-from morl.core.kernel import is_compiled, rules_kernel
+from morl.core.compile.kernel import is_compiled, rules_kernel
 from morl.errors import InputError
 
 

@@ -3,18 +3,28 @@
 import copy
 import warnings
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import gymnasium
 import numpy as np
 
-from morl.core import rules
 from morl.core.arrays import Array, Floats, Stream
+from morl.core.compile.kernel import rules_kernel
 from morl.core.family import Family
 from morl.core.instance import Instance
-from morl.core.kernel import rules_kernel
 from morl.core.seeds import new_stream, whole_number
-from morl.core.world import NO_HORIZON, transition
+from morl.core.world import (
+    NOT_BEGUN,
+    STATUS,
+    TERMINATED,
+    TRUNCATED,
+    World,
+    act,
+    action_mask,
+    begin,
+    new_world,
+    running,
+)
 from morl.envs.params_table import direct_call, params_at
 from morl.envs.sequence import InstanceSequence, family_reward_space
 from morl.errors import InputError
@@ -33,26 +43,9 @@ def checked_render_mode(render_mode: str | None) -> str | None:
 
 
 @rules_kernel
-def _reset(params: Any, state: Array, rng: Stream, observation: Array) -> None:
-    rules.reset(params, state, rng)
-    rules.observe(params, state, rng, observation)
-
-
-class _Buffers(NamedTuple):
-    params: Any
-    weights: Floats
-    state: Array
-    rng: Stream
-    observation: Array
-    parts: Floats
-
-
-@rules_kernel
-def _step(example: Any, rows: Any, action: Any) -> bool:
-    params, weights, state, rng, observation, parts = params_at(example, rows, 0)
-    terminated = transition(params, weights, state, action, rng, parts)
-    rules.observe(params, state, rng, observation)
-    return terminated
+def _step(example: Any, rows: Any, action: Any) -> int:
+    world = params_at(example, rows, 0)
+    return act(world, action) if running(world) else NOT_BEGUN
 
 
 class Environment(gymnasium.Env[Any, Any]):
@@ -73,8 +66,8 @@ class Environment(gymnasium.Env[Any, Any]):
         self.render_mode = checked_render_mode(render_mode)
         self._family = source if isinstance(source, Family) else None
         self._sequence: InstanceSequence | None = None
-        self._rng, self._seeded = new_stream(0), False
-        self._load(source.instance(0) if isinstance(source, Family) else source)
+        self._seeded = False
+        self._load(source.instance(0) if isinstance(source, Family) else source, new_stream(0))
         simulator = self._simulator
         # A space holds a generator, which environments of one instance must not share.
         self.observation_space = copy.deepcopy(simulator.observation_space)
@@ -86,37 +79,33 @@ class Environment(gymnasium.Env[Any, Any]):
         self._n_actions = simulator.n_actions if simulator.discrete_actions else 0
         self._numbered = not simulator.observation_space.shape
         self._scalar = self.instance.is_scalar
-        self._clock = 0
-        self._running = False
 
-    def _load(self, instance: Instance) -> None:
+    def _load(self, instance: Instance, rng: Stream) -> None:
         self.instance = instance
         simulator = self._simulator = instance.simulator
-        self._state = simulator.new_state()
-        self._observation, self._parts = simulator.new_observation(), np.zeros(simulator.n_parts)
-        self._shaped = self._observation.reshape(simulator.observation_space.shape or 1)
-        self._horizon = instance.horizon or NO_HORIZON
         self._has_info = simulator.masked or simulator.info is not None
+        self._play_in(new_world(simulator, instance.horizon, instance.gamma, rng))
+
+    def _play_in(self, world: World) -> None:
+        self._world, self._reward = world, world.reward
+        self._shaped = world.observation.reshape(self._simulator.observation_space.shape or 1)
         self._advance: Callable[[Any], Any] = self._first_step
 
     def _first_step(self, action: Any) -> Any:
         """Compiling waits until here, since many environments are made only for their spaces."""
-        simulator = self._simulator
-        arrays = self._state, self._rng, self._observation, self._parts
-        buffers = _Buffers(simulator.params, simulator.weights, *arrays)
-        self._advance = direct_call(_step, buffers, action)
+        self._advance = direct_call(_step, self._world, action)
         return self._advance(action)
 
     @property
     def state(self) -> Array:
         """The simulator's state. Assigning a copy restores it, but not the episode's clock."""
-        return self._state
+        return self._world.state
 
     @state.setter
     def state(self, state: Array) -> None:
-        if np.shape(state) != self._state.shape:
-            raise InputError(f"a state has shape {self._state.shape}, not {np.shape(state)}")
-        self._state[:] = state
+        if np.shape(state) != self.state.shape:
+            raise InputError(f"a state has shape {self.state.shape}, not {np.shape(state)}")
+        self.state[:] = state
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -124,43 +113,41 @@ class Environment(gymnasium.Env[Any, Any]):
         super().reset(seed=None if seed is None else whole_number("seed", seed))
         if seed is not None or not self._seeded:
             seed = int(self.np_random.integers(2**63)) if seed is None else seed
-            self._rng[:], self._seeded = new_stream(seed), True
-            self.state[:] = 0
+            self._world.rng[:], self._seeded = self._stream(seed), True
+            self._world.state[:] = 0
             if self._family:
                 self._sequence = InstanceSequence(self._family, self.instance, seed)
         if self._sequence:
-            self._load(next(self._sequence))
-        _reset(self._simulator.params, self.state, self._rng, self._observation)
-        self._clock, self._running = 0, True
-        return self._simulator.public_observation(self._observation), self._info()
+            self._load(next(self._sequence), self._world.rng)
+        begin(self._world)
+        return self._simulator.public_observation(self._world.observation), self._info()
+
+    def _stream(self, seed: int) -> Stream:
+        return new_stream(seed)
 
     def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
-        simulator, view, parts = self._simulator, self._observation, self._parts
-        if not self._running:
-            when = "after the episode ended" if self._clock else "before the first reset"
-            raise ResetNeededError(f"step was called {when}: call reset first")
         if type(action) in _INTEGERS and 0 <= (whole := int(action)) < self._n_actions:
-            terminated = bool(self._advance(whole))
+            status = self._advance(whole)
         else:
-            terminated = bool(self._advance(simulator.checked_action(action)))
-        self._clock += 1
-        truncated = self._clock >= self._horizon and not terminated
-        self._running = not (terminated or truncated)
+            status = self._advance(self._simulator.checked_action(action))
+        if status == NOT_BEGUN:
+            begun = self._world.counters[STATUS] != NOT_BEGUN
+            when = "after the episode ended" if begun else "before the first reset"
+            raise ResetNeededError(f"step was called {when}: call reset first")
         return (
-            view.item(0) if self._numbered else self._shaped.copy(),
-            parts.item(0) if self._scalar else parts.copy(),
-            terminated,
-            truncated,
+            self._shaped.item(0) if self._numbered else self._shaped.copy(),
+            self._reward.item(0) if self._scalar else self._reward.copy(),
+            status == TERMINATED,
+            status == TRUNCATED,
             self._info() if self._has_info else {},
         )
 
     def _info(self) -> dict[str, Any]:
         simulator = self._simulator
-        info = simulator.info(self.state) if simulator.info else {}
+        info = simulator.info(self._world.state) if simulator.info else {}
         if simulator.masked:
-            mask = np.zeros(self._n_actions, dtype=np.bool_)
-            rules.legal(simulator.params, self.state, mask)
-            info["action_mask"] = mask.view(np.int8)  # the type that `Discrete.sample` takes
+            # The type that `Discrete.sample` takes.
+            info["action_mask"] = action_mask(self._world).view(np.int8)
         return info
 
     def render(self) -> Any:
@@ -168,7 +155,7 @@ class Environment(gymnasium.Env[Any, Any]):
             return None
         if not self._seeded:
             raise ResetNeededError("render was called before the first reset: call reset first")
-        return self.instance.render(self.state)
+        return self.instance.render(self._world.state)
 
     def pareto_front(self, gamma: float | None = None) -> list[Floats]:
         """The instance's Pareto front under this discount, or under its own.
@@ -178,7 +165,8 @@ class Environment(gymnasium.Env[Any, Any]):
         from morl.reference import reference_front
 
         instance = self.instance if gamma is None else self.instance.replace(gamma=gamma)
-        front = reference_front(instance, kind="pareto")
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            front = reference_front(instance, kind="pareto")
         if front.error > 0:
             warnings.warn(f"this front is approximate: ε ≤ {front.error:.3g}", stacklevel=2)
         return list(front.values.copy())
@@ -188,5 +176,5 @@ class Environment(gymnasium.Env[Any, Any]):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
-        self._shaped = self._observation.reshape(self._shaped.shape)
-        self._advance = self._first_step
+        world = self._world  # a copy's reward is no longer a view of its parts
+        self._play_in(world._replace(reward=world.parts[: self.reward_dim]))

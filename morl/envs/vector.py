@@ -11,11 +11,22 @@ from gymnasium.vector.utils import batch_space
 
 from morl.core import rules
 from morl.core.arrays import Array, Flags, Floats, Ints, Stream
+from morl.core.compile.kernel import kernel, rules_kernel
 from morl.core.family import Family
 from morl.core.instance import Instance
-from morl.core.kernel import kernel, rules_kernel
 from morl.core.seeds import new_stream, whole_number
-from morl.core.world import NO_HORIZON, fold_parts
+from morl.core.world import (
+    NO_HORIZON,
+    NOT_BEGUN,
+    RUNNING,
+    STATUS,
+    TERMINATED,
+    TRUNCATED,
+    fold_parts,
+    new_counters,
+    start_clock,
+    tick,
+)
 from morl.envs.params_table import ParamsTable, direct_call, params_at
 from morl.envs.sequence import InstanceSequence, check_same_spaces, family_reward_space
 from morl.envs.single import ResetNeededError, checked_render_mode
@@ -32,8 +43,7 @@ class _Batch(NamedTuple):
     states: Array
     state_sizes: Ints
     rngs: Stream
-    clocks: Ints
-    ended: Flags
+    counters: Ints
 
 
 @kernel
@@ -51,17 +61,16 @@ def _step_all(example: Any, rows: Any, arrays: tuple[Array, Array, Floats, Flags
     for slot in range(len(actions)):
         params = params_at(batch.params, batch.table, slot)
         state, rng = batch.states[slot, : batch.state_sizes[slot]], batch.rngs[slot]
-        if batch.ended[slot]:
+        counters = batch.counters[slot]
+        if counters[STATUS] != RUNNING:
             rules.reset(params, state, rng)
-            batch.clocks[slot], batch.ended[slot] = 0, False
+            start_clock(counters)
         else:
             # `parts` arrives zeroed, which saves a call to memset in each step.
             ended = rules.step(params, state, actions[slot], rng, parts[slot])
-            fold_parts(params, batch.weights[slot], parts[slot])
-            batch.clocks[slot] += 1
-            terminated[slot] = ended
-            truncated[slot] = not ended and batch.clocks[slot] >= batch.horizons[slot]
-            batch.ended[slot] = ended or truncated[slot]
+            fold_parts(batch.weights[slot], parts[slot])
+            status = tick(counters, batch.horizons[slot], ended)
+            terminated[slot], truncated[slot] = status == TERMINATED, status == TRUNCATED
         rules.observe(params, state, rng, observations[slot])
 
 
@@ -126,8 +135,7 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
             states=np.zeros((count, simulator.state_size), simulator.state_dtype),
             state_sizes=np.zeros(count, dtype=np.int64),
             rngs=np.zeros((count, 2), dtype=np.uint64),
-            clocks=np.zeros(count, dtype=np.int64),
-            ended=np.ones(count, dtype=np.bool_),
+            counters=np.tile(new_counters(), (count, 1)),
         )
         for slot, instance in enumerate(instances):
             self._load(slot, instance)
@@ -158,7 +166,7 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
             raise InputError("reset_mask is not supported: ended episodes reset on the next step")
         if seed is not None or not self._seeded:
             self._seed(int(self.np_random.integers(2**62)) if seed is None else seed)
-        self._batch.ended[:] = True
+        self._batch.counters[:, STATUS] = NOT_BEGUN
         shape = (self.num_envs, *(self.single_action_space.shape or ()))
         observations, *_, info = self.step(np.zeros(shape, np.int64 if self._n_actions else float))
         return observations, info
@@ -184,7 +192,7 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
             raise ResetNeededError("step was called before the first reset: call reset first")
         actions, count, space = self._checked(actions), self.num_envs, self.single_observation_space
         if self._sequences:
-            for slot in np.flatnonzero(self._batch.ended).tolist():
+            for slot in self._ended():
                 self._load(slot, next(self._sequences[slot]))
         observations = np.empty((count, self._observation_size), space.dtype)
         parts = np.zeros((count, self._n_parts))
@@ -225,10 +233,13 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
             info = {"action_mask": masks.view(np.int8), "_action_mask": np.ones(len(masks), bool)}
         if self._simulator.info:
             # A Python call for every environment would cost more than the step itself.
-            for slot in np.flatnonzero(self._batch.ended).tolist():
+            for slot in self._ended():
                 if describe := self.instances[slot].simulator.info:
                     info = self._add_info(info, describe(self._state(slot)), slot)
         return info
+
+    def _ended(self) -> list[int]:
+        return np.flatnonzero(self._batch.counters[:, STATUS] != RUNNING).tolist()
 
     def _state(self, slot: int) -> Array:
         return self._batch.states[slot, : self._batch.state_sizes[slot]]

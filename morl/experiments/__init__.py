@@ -1,1 +1,1 @@
-"""Experiment files, the runner, the result store and competitions."""
+"""Many runs: experiment files, workers and the store of results."""

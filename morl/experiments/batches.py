@@ -19,7 +19,7 @@ from morl.envs.foreign import GymnasiumInstance
 from morl.errors import InputError, unknown_name
 from morl.experiments.problems import Problems, split
 from morl.experiments.sweeps import Choice, expand
-from morl.experiments.user_code import import_named
+from morl.solving.user_code import import_named
 
 Count = Annotated[int, Field(ge=1, le=2**53)]
 Label = Annotated[str, Field(min_length=1)]

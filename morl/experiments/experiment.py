@@ -11,7 +11,10 @@ from morl.core.family import Family
 from morl.core.instance import Instance
 from morl.core.seeds import derive_seed
 from morl.core.solutions import FrontKind
-from morl.experiments.user_code import UserCode
+from morl.solving.user_code import UserCode
+
+JUDGE_VERSION = 2
+"""Raised when the judge or a solver's environment changes a result; see `upgrades.py`."""
 
 
 def digest(*parts: Any) -> str:
@@ -75,6 +78,8 @@ class Experiment:
         The files that `source` needs there, by their relative paths.
     packed_instances
         By id, as workers receive them.
+    domain_code
+        By id, a fingerprint of the rules where they are not ours.
     episodes
         Rollouts per policy, where the judge must estimate.
     """
@@ -88,9 +93,11 @@ class Experiment:
     seeds: tuple[int, ...]
     episodes: int
     time_limit: float | None
+    judge_time_limit: float | None
     inputs: dict[str, bytes]
     code: UserCode
     packed_instances: dict[str, bytes]
+    domain_code: dict[str, str]
 
 
 def run_seed(instance: str, solver: SolverEntry, budget: int, seed: int) -> int:
@@ -99,13 +106,21 @@ def run_seed(instance: str, solver: SolverEntry, budget: int, seed: int) -> int:
 
 
 def run_key(
-    instance: str, solver: SolverEntry, checkpoints: tuple[int, ...], seed: int, episodes: int
+    experiment: Experiment,
+    instance: str,
+    solver: SolverEntry,
+    variant: tuple[str, ...],
+    checkpoints: tuple[int, ...],
+    seed: int,
 ) -> str:
     """Covers all that a run's result depends on."""
-    return digest(
-        instance, solver.identity, solver.version, solver.code, checkpoints, seed, episodes
-    )
+    problem = instance, experiment.domain_code[instance]
+    method = solver.identity, solver.version, solver.code, variant
+    return digest(problem, method, checkpoints, seed, experiment.episodes, JUDGE_VERSION)
 
 
-def reference_key(instance: str, kind: FrontKind, tolerance: float | None) -> str:
-    return f"{instance}-{kind}" + ("" if tolerance is None else f"-{tolerance!r}")
+def reference_key(
+    experiment: Experiment, instance: str, kind: FrontKind, tolerance: float | None
+) -> str:
+    made_by = digest(experiment.domain_code[instance], tolerance, JUDGE_VERSION)
+    return f"{instance}-{kind}-{made_by[:12]}"

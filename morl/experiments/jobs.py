@@ -1,10 +1,12 @@
 """The work that a worker does. A job carries all that it needs, and its result comes back whole."""
 
 import functools
+import io
 import pickle
 import platform
 import sys
 import traceback
+import warnings
 from dataclasses import dataclass
 from importlib import metadata
 from typing import Any
@@ -19,11 +21,12 @@ from morl.envs.foreign import GymnasiumInstance
 from morl.errors import InputError, TooLargeError, UnsupportedError
 from morl.experiments import result_files
 from morl.experiments.experiment import SolverEntry, run_seed
-from morl.experiments.solving import run_solver
-from morl.experiments.stopwatch import Stopwatch
+from morl.solving.running import judge_of, run_solver, stacked
+from morl.solving.stopwatch import Stopwatch
 
 _PACKAGES = ("morl-bench", "numpy", "numba", "scipy", "gymnasium", "moocore")
 _IF_USED = ("mo_gymnasium", "morl_baselines", "pymoo", "tianshou", "torch", "clingo")
+_LEAST_JUDGE_LIMIT = 60.0
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,8 @@ def failed(error: BaseException) -> Outcome:
 
 @dataclass(frozen=True, eq=False)
 class RunJob:
+    """With a `stored` run, its policies are judged again and the solver does not run."""
+
     key: str
     instance_id: str
     instance: bytes
@@ -50,6 +55,13 @@ class RunJob:
     checkpoints: tuple[int, ...]
     seed: int
     episodes: int
+    judge_time_limit: float | None
+    stored: bytes | None = None
+
+    @property
+    def judge_limit(self) -> float | None:
+        limit = self.solver.time_limit
+        return self.judge_time_limit or (limit and max(limit, _LEAST_JUDGE_LIMIT))
 
     def perform(self, alarm: int, live: Solver | None = None) -> Outcome:
         """`live` stands in for the packed solver, if that needs something of this process."""
@@ -59,7 +71,9 @@ class RunJob:
             raise InputError(f"the worker has another version of {entry.name}: install the same")
         seed = run_seed(instance.id, entry, self.checkpoints[-1], self.seed)
         task = Task(instance, self.checkpoints, seed)
-        watch = Stopwatch(entry.time_limit, alarm)
+        watch = Stopwatch(entry.time_limit, alarm, self.judge_limit)
+        if self.stored:
+            return self._judge_again(self.stored, task, watch)
         try:
             answer, checkpoints = run_solver(solver, task, self.episodes, watch)
         except (UnsupportedError, TooLargeError) as error:
@@ -81,6 +95,23 @@ class RunJob:
         }
         return Outcome(result_files.encode(header, answer.policies))
 
+    def _judge_again(self, stored: bytes, task: Task, watch: Stopwatch) -> Outcome:
+        """Only the last policies are stored. If their values change, other answers are dropped."""
+        header = result_files.read_header(io.BytesIO(stored)) or {}
+        policies = result_files.read_policies(io.BytesIO(stored))
+        with watch.running(), watch.judging() as on_episode:
+            judge = judge_of(task, self.episodes, on_episode)
+            values, errors = stacked([judge.measure(policy) for policy in policies])
+        if (old := header["checkpoints"][-1]["values"]) != values.tolist():
+            nothing: dict[str, Any] = {"values": [], "standard_errors": None, "claimed": None}
+            for each in header["checkpoints"]:
+                each |= (
+                    {"values": values, "standard_errors": errors}
+                    if each["values"] == old
+                    else nothing
+                )
+        return Outcome(result_files.encode({**header, "key": self.key}, policies))
+
 
 @dataclass(frozen=True, eq=False)
 class ReferenceJob:
@@ -96,13 +127,14 @@ class ReferenceJob:
         try:
             if isinstance(instance, GymnasiumInstance):
                 return Outcome(result_files.encode({**header, **self._declared(instance)}))
-            options = {} if self.tolerance is None else {"tolerance": self.tolerance}
-            front = reference.reference_front(instance, kind=self.kind, **options)
+            with warnings.catch_warnings(record=True, action="always") as notes:
+                front = reference.reference_front(instance, self.kind, tolerance=self.tolerance)
         except (UnsupportedError, TooLargeError) as error:
             return Outcome(result_files.encode({**header, "note": str(error)}))
         header.update(
             values=front.values, error=front.error, method=front.method, source="computed"
         )
+        header["missed_aims"] = [str(n.message) for n in notes if n.category is UserWarning]
         return Outcome(result_files.encode(header, front.policies))
 
     def _declared(self, instance: GymnasiumInstance) -> dict[str, Any]:

@@ -1,11 +1,13 @@
 """Reads an experiment and checks all of it before any run starts."""
 
 import json
+import math
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
+import tomli_w
 from pydantic import Field, field_validator
 
 from morl.core.files import PathLike, read_text
@@ -16,14 +18,14 @@ from morl.envs.foreign import GymnasiumInstance
 from morl.errors import InputError, unknown_name
 from morl.experiments.batches import Batch, Count, read_batches
 from morl.experiments.bundled import bundled_experiments, bundled_files
-from morl.experiments.entrants import plain
 from morl.experiments.experiment import Benchmark, Experiment, digest
 from morl.experiments.problems import Problems
 from morl.experiments.roster import Lineup, Roster, Seconds, as_table
-from morl.experiments.solving import JUDGED_EPISODES
 from morl.experiments.sweeps import Choice, labels
-from morl.experiments.toml_text import experiment_text
-from morl.experiments.user_code import UserCode, local_modules, pack
+from morl.solving.factories import plain
+from morl.solving.fingerprints import domain_fingerprints
+from morl.solving.running import JUDGED_EPISODES
+from morl.solving.user_code import UserCode, local_modules, pack
 
 __all__ = ["bundled_experiments", "load_experiment"]
 
@@ -39,6 +41,7 @@ class _ExperimentKeys(Settings):
     checkpoints: Annotated[int, Field(ge=1, le=10_000)] | tuple[Count, ...] = 13
     episodes: int = Field(JUDGED_EPISODES, ge=2)
     time_limit: Seconds | None = None
+    judge_time_limit: Seconds | None = None
     solvers: tuple[Any, ...] = ()
     benchmarks: tuple[Any, ...] = ()
     competition: dict[str, Any] | None = None
@@ -109,10 +112,26 @@ def load_experiment(
         seeds=tuple(dict.fromkeys(keys.seeds)),
         episodes=keys.episodes,
         time_limit=keys.time_limit,
+        judge_time_limit=keys.judge_time_limit,
         inputs={**(code.files if path else {}), **inputs},
         code=code,
         packed_instances={key: pack(each, modules) for key, each in instances.items()},
+        domain_code=domain_fingerprints(instances.values()),
     )
+
+
+def experiment_text(experiment: Mapping[str, Any]) -> str:
+    """TOML has no null, so such keys are left out, except an infinite horizon."""
+
+    def without_nulls(value: Any) -> Any:
+        if isinstance(value, Mapping):
+            kept = {k: v for k, v in value.items() if v is not None or k == "horizon"}
+            return {key: without_nulls(each) for key, each in kept.items()}
+        if isinstance(value, list):
+            return [without_nulls(each) for each in value]
+        return math.inf if value is None else value
+
+    return tomli_w.dumps(without_nulls(experiment))
 
 
 def _changed(given: dict[str, Any], key: str, value: Any) -> dict[str, Any]:

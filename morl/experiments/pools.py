@@ -5,29 +5,40 @@ import pickle
 import queue
 import threading
 import uuid
+from abc import ABC, abstractmethod
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Protocol
+from typing import Any
 
 from morl.errors import InputError, import_extra
-from morl.experiments.jobs import Outcome
-from morl.experiments.user_code import UserCode
+from morl.experiments.jobs import Outcome, failed
 from morl.experiments.worker import Job, Worker
+from morl.solving.user_code import UserCode
 
 _DASK_BACKLOG = 4096
 """Enough tasks at once to fill a large cluster, and to make an adaptive one grow."""
 
 
-class Pool(Protocol):
+class Pool(ABC):
     capacity: int
 
+    @abstractmethod
     def submit(self, job: Job) -> Any:
         """Returns a future of the job's `Outcome`."""
 
+    def outcome(self, future: Any) -> Outcome:
+        """What a finished future holds. An error in getting it fails that job alone."""
+        try:
+            outcome: Outcome = future.result()
+        except Exception as error:
+            return failed(error)
+        return outcome
+
+    @abstractmethod
     def close(self) -> None:
         """Abandon the jobs under way."""
 
 
-class LocalPool:
+class LocalPool(Pool):
     def __init__(self, size: int, code: UserCode) -> None:
         self.capacity = size
         self._workers = [Worker(code) for _ in range(size)]
@@ -52,7 +63,7 @@ class LocalPool:
         self._threads.shutdown(cancel_futures=True)
 
 
-class DaskPool:
+class DaskPool(Pool):
     """Each thread of a Dask worker keeps a `Worker`, so that a job cannot hang or kill Dask's.
 
     The user's modules travel with the jobs, and results come back to the runner.
@@ -78,7 +89,20 @@ class DaskPool:
 
     def submit(self, job: Job) -> Any:
         key = f"morl-{self._session}{job.key}"
+        self._check_connection()
         return self._client.submit(_perform_remotely, self._session, self._code, job, key=key)
+
+    def outcome(self, future: Any) -> Outcome:
+        outcome = super().outcome(future)
+        if outcome.content is None:
+            self._check_connection(lost=future.cancelled())
+        return outcome
+
+    def _check_connection(self, lost: bool = False) -> None:
+        if lost or self._client.status != "running":
+            raise InputError(
+                "the Dask scheduler was lost. Finished runs are kept, and the same command resumes"
+            )
 
     def close(self) -> None:
         with contextlib.suppress(OSError):

@@ -1,44 +1,11 @@
 """What an experiment produced, as plain data for reports. Metrics are computed from it later."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
 from morl.core.arrays import Floats
-from morl.core.solutions import FrontKind
-
-
-@dataclass(frozen=True, eq=False, slots=True)
-class Checkpoint:
-    """A solver's answer after some steps.
-
-    Attributes
-    ----------
-    steps
-        The checkpoint's nominal count, so that runs line up. A solver that ends early, or takes no
-        steps, has its final answer at all remaining checkpoints.
-    seconds
-        The solver's time so far, without the judge's.
-    values : (n, d)
-        As the judge measured them, unless `measured` is false. There may be none.
-    standard_errors : (n, d) or None
-        None if the values are exact, or only claimed.
-    claimed : (n, d) or None
-        What the solver believed, row for row.
-    online_reward : (d,)
-        The plain sum of all rewards in the `online_steps` real steps taken so far.
-    episodes
-        The number of real episodes finished so far.
-    """
-
-    steps: int
-    seconds: float
-    values: Floats
-    standard_errors: Floats | None
-    claimed: Floats | None
-    measured: bool
-    online_reward: Floats
-    online_steps: int
-    episodes: int
+from morl.core.solutions import FrontKind, Reference
+from morl.solving.checkpoint import Checkpoint
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -72,17 +39,6 @@ class RunRecord:
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class ReferenceRecord:
-    """A reference front. `error` is a certified bound: 0 is exact, and infinity is unproven."""
-
-    values: Floats
-    kind: FrontKind
-    error: float
-    source: Literal["computed", "declared"]
-    method: str
-
-
-@dataclass(frozen=True, eq=False, slots=True)
 class InstanceRecord:
     """An instance and its reference fronts.
 
@@ -94,6 +50,8 @@ class InstanceRecord:
         A value that no policy falls below; it may hold minus infinity.
     references
         A kind is absent where none can be had, and `reference_note` then says why.
+    missed_aims
+        The warnings of references whose error is larger than they aimed for.
     """
 
     id: str
@@ -101,8 +59,9 @@ class InstanceRecord:
     objectives: tuple[str, ...]
     gamma: float
     origin: Floats
-    references: dict[FrontKind, ReferenceRecord]
+    references: dict[FrontKind, Reference]
     reference_note: str = ""
+    missed_aims: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,6 +100,8 @@ class Results:
         Runs that the solver refused before it started.
     missing
         The number of runs not yet made.
+    outdated
+        The folder was last run with an earlier version of the judge.
     """
 
     name: str
@@ -153,3 +114,4 @@ class Results:
     unsupported: list[Failure] = field(default_factory=list)
     missing: int = 0
     description: str = ""
+    outdated: bool = False

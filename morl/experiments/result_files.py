@@ -15,8 +15,8 @@ from morl.core.arrays import Floats
 from morl.core.files import check_format
 from morl.core.policy import Policy
 from morl.errors import InputError
-from morl.experiments import policy_arrays
-from morl.experiments.records import Checkpoint
+from morl.solving import policy_arrays
+from morl.solving.checkpoint import Checkpoint, checked_values
 
 FORMAT = 1
 
@@ -36,7 +36,7 @@ def encode(header: dict[str, Any], policies: Sequence[Policy] = ()) -> bytes:
     return file.getvalue()
 
 
-def read_header(path: Path, *, verify: bool = False) -> dict[str, Any] | None:
+def read_header(path: Path | io.BytesIO, *, verify: bool = False) -> dict[str, Any] | None:
     """None if the file is missing or damaged. `verify` also checks the policies' checksums."""
     try:
         with zipfile.ZipFile(path) as archive:
@@ -49,9 +49,10 @@ def read_header(path: Path, *, verify: bool = False) -> dict[str, Any] | None:
     return header
 
 
-def read_policies(path: Path) -> tuple[Policy, ...]:
+def read_policies(path: Path | io.BytesIO) -> tuple[Policy, ...]:
     try:
-        with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
+        file = path if isinstance(path, io.BytesIO) else path.open("rb")
+        with file, np.load(file, allow_pickle=False) as archive:
             return policy_arrays.from_arrays(json.loads(archive["policies.json"]), archive)
     except (*_DAMAGE, TypeError) as error:
         raise InputError(f"cannot read the policies in {path}: {error}") from None
@@ -67,6 +68,7 @@ def checkpoint_from(data: dict[str, Any]) -> Checkpoint:
         key: None if data[key] is None else table(data[key], len(online))
         for key in ("values", "standard_errors", "claimed")
     }
+    checked_values(tables["values"], "the run has the values")
     return Checkpoint(**{**data, **tables, "online_reward": online})
 
 

@@ -10,11 +10,11 @@ from pydantic import Field
 from morl.core.settings import Settings
 from morl.errors import InputError
 from morl.experiments.batches import Label
-from morl.experiments.entrants import Entrant, all_settings, find_entrant
 from morl.experiments.experiment import SolverEntry, digest
 from morl.experiments.problems import Problems, split
 from morl.experiments.sweeps import Choice, expand, labels
-from morl.experiments.user_code import local_modules, pack
+from morl.solving.factories import SolverFactory, all_settings, find_solver
+from morl.solving.user_code import local_modules, pack
 
 Seconds = Annotated[float, Field(gt=0)]
 
@@ -56,27 +56,29 @@ class Roster:
                 self._problems.add(f"{key}.name", "is required")
                 continue
             with self._problems.at(key):
-                entrant = find_entrant(keys.name, self._folder)
-                self.sources.append(entrant.defined_by)
-                for choice in expand(given, entrant.annotations()):
+                factory = find_solver(keys.name, self._folder)
+                self.sources.append(factory.defined_by)
+                for choice in expand(given, factory.annotations()):
                     with self._problems.at(key):
-                        self._enter(lineup, entrant, keys, choice)
-                table = {**own, "name": entrant.name, **entrant.preset(), **given}
-                if entrant.label != entrant.name:
-                    table.setdefault("label", entrant.label)
-                lineup.written.append(table if len(table) > 1 else entrant.name)
+                        self._enter(lineup, factory, keys, choice)
+                table = {**own, "name": factory.name, **factory.preset(), **given}
+                if factory.label != factory.name:
+                    table.setdefault("label", factory.label)
+                lineup.written.append(table if len(table) > 1 else factory.name)
         return lineup
 
-    def _enter(self, lineup: Lineup, entrant: Entrant, keys: _SolverKeys, choice: Choice) -> None:
-        solver = entrant.build(choice.settings)
+    def _enter(
+        self, lineup: Lineup, factory: SolverFactory, keys: _SolverKeys, choice: Choice
+    ) -> None:
+        solver = factory.build(choice.settings)
         entry = SolverEntry(
-            label=keys.label or entrant.label,
-            name=entrant.name,
+            label=keys.label or factory.label,
+            name=factory.name,
             settings=all_settings(solver),
             version=solver.version,
-            code=entrant.code,
+            code=factory.code,
             time_limit=keys.time_limit or self._time_limit,
-            packed=pack(solver, local_modules([entrant.defined_by])),
+            packed=pack(solver, local_modules([factory.defined_by])),
         )
         # A given label may stand for other settings in another benchmark; a made-up one may not.
         slot = digest(keys.label, repr(choice.swept)) if keys.label else entry.identity + entry.code
@@ -86,7 +88,7 @@ class Roster:
             if other_slot == slot:
                 raise InputError(f"the label {keys.label!r} is taken: choose another")
         lineup.entries[slot] = entry
-        told = Choice({**entrant.preset(), **choice.settings}, choice.swept)
+        told = Choice({**factory.preset(), **choice.settings}, choice.swept)
         self._named.setdefault(slot, (entry.label, told))
 
     def labelled(self, lineup: Lineup) -> tuple[SolverEntry, ...]:

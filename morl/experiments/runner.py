@@ -1,6 +1,7 @@
 """Makes the runs of an experiment that its folder does not hold yet."""
 
 import contextlib
+import itertools
 import queue
 from collections import deque
 from collections.abc import Callable, Hashable, Iterator
@@ -10,11 +11,12 @@ from morl.core.files import PathLike
 from morl.core.seeds import whole_number
 from morl.core.solver import Solver
 from morl.errors import InputError, ProtocolError
-from morl.experiments.experiment import Experiment, reference_key, run_key
+from morl.experiments.experiment import JUDGE_VERSION, Experiment, reference_key, run_key
 from morl.experiments.jobs import Outcome, ReferenceJob, RunJob, failed
 from morl.experiments.pools import DaskPool, LocalPool, Pool
 from morl.experiments.records import Results
 from morl.experiments.store import REFERENCES, RUNS, ResultStore
+from morl.experiments.upgrades import upgraded
 from morl.experiments.worker import Job
 
 
@@ -41,7 +43,8 @@ def run_experiment(
         Makes all runs here, in place of the experiment's solver: an agent behind a connection.
     """
     size = None if jobs is None else whole_number("jobs", jobs, minimum=1)
-    store, (plan, all_jobs) = ResultStore(out), _plan(experiment)
+    store = ResultStore(out)
+    plan, all_jobs = _plan(experiment, store)
     with _writing(store):
         for benchmark in experiment.benchmarks:
             for instance in benchmark.instances:
@@ -68,28 +71,29 @@ def run_experiment(
     return store.read()
 
 
-def _plan(experiment: Experiment) -> tuple[dict[str, Any], list[Job]]:
+def _plan(experiment: Experiment, store: ResultStore) -> tuple[dict[str, Any], list[Job]]:
     """The folder's table of contents, and the distinct jobs."""
     jobs: dict[str, Job] = {}
     references: dict[str, dict[str, str]] = {}
-    runs, episodes = [], experiment.episodes
+    runs, limits = [], (experiment.episodes, experiment.judge_time_limit)
     for benchmark in experiment.benchmarks:
-        for instance in (each.id for each in benchmark.instances):
-            packed, wanted = (
-                experiment.packed_instances[instance],
-                references.setdefault(instance, {}),
-            )
+        steps, tolerance = benchmark.checkpoints, benchmark.tolerance
+        solvers = [(entry, entry.build()) for entry in benchmark.solvers]
+        for instance in benchmark.instances:
+            name, packed = instance.id, experiment.packed_instances[instance.id]
+            wanted = references.setdefault(name, {})
             for kind in (kind for kind in benchmark.references if kind not in wanted):
-                key = wanted[kind] = reference_key(instance, kind, benchmark.tolerance)
-                jobs[key] = ReferenceJob(key, instance, packed, kind, benchmark.tolerance)
-            for solver in benchmark.solvers:
-                for seed in experiment.seeds:
-                    steps = benchmark.checkpoints
-                    key = run_key(instance, solver, steps, seed, episodes)
-                    jobs[key] = RunJob(key, instance, packed, solver, steps, seed, episodes)
-                    runs.append((key, benchmark.label, instance, solver.label, seed))
+                key = wanted[kind] = reference_key(experiment, name, kind, tolerance)
+                jobs[key] = ReferenceJob(key, name, packed, kind, tolerance)
+            for (entry, solver), seed in itertools.product(solvers, experiment.seeds):
+                key = run_key(experiment, name, entry, solver.variant_on(instance), steps, seed)
+                job = RunJob(key, name, packed, entry, steps, seed, *limits)
+                job = upgraded(job, instance, solver, store)
+                jobs[job.key] = job
+                runs.append((job.key, benchmark.label, name, entry.label, seed))
     plan = {
         "name": experiment.name,
+        "judge": JUDGE_VERSION,
         "description": experiment.description,
         "study": experiment.study,
         "source": experiment.source,
@@ -130,7 +134,7 @@ def _perform(pending: list[Job], pool: Pool, store: ResultStore) -> Iterator[Job
             future.add_done_callback(ended.put)
         if running:
             job = running.pop(future := ended.get())
-            _keep(store, job, _outcome(future))
+            _keep(store, job, pool.outcome(future))
             waiting.finish(job)
             yield job
 
@@ -141,14 +145,6 @@ def _keep(store: ResultStore, job: Job, outcome: Outcome) -> None:
             store.save_failure(job.key, outcome.reason, outcome.details, outcome.refused)
         else:
             store.save(_shelf(job), job.key, outcome.content)
-
-
-def _outcome(future: Any) -> Outcome:
-    try:
-        outcome: Outcome = future.result()
-    except Exception as error:
-        return failed(error)
-    return outcome
 
 
 class _Queue:

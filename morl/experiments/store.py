@@ -14,18 +14,19 @@ from morl.core.files import PathLike, check_format, read_text, write_atomically
 from morl.core.instance import Instance
 from morl.core.instance_files import instance_from_dict
 from morl.core.policy import Policy
-from morl.core.solutions import FrontKind
+from morl.core.solutions import FrontKind, Reference
 from morl.errors import InputError
 from morl.experiments import result_files
+from morl.experiments.experiment import JUDGE_VERSION
 from morl.experiments.records import (
     BenchmarkRecord,
     Failure,
     InstanceRecord,
-    ReferenceRecord,
     Results,
     RunRecord,
 )
 from morl.experiments.result_files import FORMAT
+from morl.solving.checkpoint import Checkpoint
 
 RUNS, REFERENCES = "runs", "references"
 
@@ -63,7 +64,10 @@ class ResultStore:
             runs, failures, unsupported, missing = [], list[Failure](), list[Failure](), 0
             for key, benchmark, instance, solver, seed in plan["runs"]:
                 if header := result_files.read_header(self._path(RUNS, key)):
-                    runs.append(_run_record(header, key, benchmark, solver))
+                    try:
+                        runs.append(_run_record(header, key, benchmark, solver))
+                    except InputError as error:
+                        failures.append(Failure(benchmark, instance, solver, seed, str(error)))
                 elif note := self._failure(key):
                     failure = Failure(benchmark, instance, solver, seed, note["reason"])
                     (unsupported if note["refused"] else failures).append(failure)
@@ -88,6 +92,7 @@ class ResultStore:
                 unsupported=unsupported,
                 missing=missing,
                 description=plan["description"],
+                outdated=plan.get("judge", 1) < JUDGE_VERSION,
             )
 
     def instance(self, instance_id: str) -> Instance:
@@ -104,6 +109,14 @@ class ResultStore:
     def policies(self, run_key: str) -> tuple[Policy, ...]:
         """Row for row with the last checkpoint's values; none if they are not made of arrays."""
         return result_files.read_policies(self._path(RUNS, run_key))
+
+    def checkpoints(self, run_key: str) -> list[Checkpoint]:
+        header = result_files.read_header(self._path(RUNS, run_key)) or {}
+        with self._reading():
+            return list(map(result_files.checkpoint_from, header["checkpoints"]))
+
+    def content(self, run_key: str) -> bytes:
+        return self._path(RUNS, run_key).read_bytes()
 
     def has(self, shelf: str, key: str) -> bool:
         """Whether a run or a reference is stored and undamaged."""
@@ -173,16 +186,18 @@ class ResultStore:
 
     def _instance_record(self, key: str, benchmark: str, failures: list[Failure]) -> InstanceRecord:
         stored = self._json(f"instances/{key}.json")
-        references: dict[FrontKind, ReferenceRecord] = {}
+        references: dict[FrontKind, Reference] = {}
+        missed_aims = []
         wanted = self._plan["references"][key]
         notes = [] if len(wanted) == 2 else ["the experiment does not ask for it"]
         for kind, name in wanted.items():
             header = result_files.read_header(self._path(REFERENCES, name))
             if header and "values" in header:
                 values = result_files.table(header["values"], len(stored["objectives"]))
-                references[kind] = ReferenceRecord(
-                    values, kind, header["error"], header["source"], header["method"]
-                )
+                references[kind] = Reference.computed(values, header["error"], header["method"])
+                if header["source"] == "declared":
+                    references[kind] = Reference(values, "declared", method=header["method"])
+                missed_aims += header.get("missed_aims", [])
             elif header:
                 notes.append(header["note"])
             elif failure := self._failure(name):
@@ -198,6 +213,7 @@ class ResultStore:
             origin=np.array(stored["origin"], dtype=float),
             references=references,
             reference_note="; ".join(dict.fromkeys(notes)),
+            missed_aims=tuple(missed_aims),
         )
 
 

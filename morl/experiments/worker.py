@@ -1,7 +1,8 @@
 """A process that performs jobs one at a time, and is replaced when a job kills it.
 
 Jobs arrive on its standard input. A reply is a zero byte and an `Outcome`; anything else on that
-pipe is the last words of the process, from the time limit or from a crash.
+pipe is the stopwatch's phase, or the last words of the process, from a time limit or a crash.
+`docs/architecture.md` says why this is not a library's pool.
 """
 
 import contextlib
@@ -20,7 +21,8 @@ from typing import TypeAlias
 
 from morl.core.files import write_atomically
 from morl.experiments.jobs import Outcome, ReferenceJob, RunJob, failed
-from morl.experiments.user_code import UserCode
+from morl.solving.stopwatch import JUDGING, SOLVING
+from morl.solving.user_code import UserCode
 
 Job: TypeAlias = RunJob | ReferenceJob
 
@@ -49,11 +51,13 @@ class Worker:
     def perform(self, job: Job) -> Outcome:
         process = self._running()
         assert process.stdin and process.stdout
-        last_words = b""
+        last_words, judging = b"", False
         with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
             process.stdin.write(pickle.dumps(job))
             process.stdin.flush()
-            if (last_words := process.stdout.read(1)) == b"\0":
+            while (last_words := process.stdout.read(1)) in (SOLVING, JUDGING):
+                judging = last_words == JUDGING
+            if last_words == b"\0":
                 outcome: Outcome = pickle.load(process.stdout)
                 return outcome
             last_words += process.stdout.read()
@@ -61,7 +65,7 @@ class Worker:
             process.wait(5)
         _end(process)
         details = last_words.decode(errors="replace").strip("\0")
-        return Outcome(reason=_cause(job, details, process.returncode), details=details)
+        return Outcome(reason=_cause(job, details, process.returncode, judging), details=details)
 
     def _running(self) -> "subprocess.Popen[bytes]":
         with self._lock:
@@ -76,7 +80,8 @@ class Worker:
                     [sys.executable, "-u", "-c", _START, str(os.getpid()), modules, *path],
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
-                    env={**threads, "PYTHONHASHSEED": "0", **os.environ},
+                    # Dask sets a hash seed of its own, and the order of a set would follow it.
+                    env={**threads, **os.environ, "PYTHONHASHSEED": "0"},
                     start_new_session=True,  # Ctrl-C reaches the runner alone
                 )
             return self._process
@@ -112,8 +117,13 @@ def _end(process: "subprocess.Popen[bytes]") -> None:
             pipe.close()
 
 
-def _cause(job: Job, last_words: str, status: int) -> str:
+def _cause(job: Job, last_words: str, status: int, judging: bool) -> str:
     if last_words.startswith("Timeout") and isinstance(job, RunJob):
+        if judging:
+            return (
+                f"judging one episode of its policy took over {job.judge_limit:g} s: "
+                "raise judge_time_limit, or shorten the horizon"
+            )
         return f"it ran past its time limit of {job.solver.time_limit:g} s"
     if status >= 0:
         return f"its worker died with exit status {status}"

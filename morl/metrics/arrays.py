@@ -2,9 +2,11 @@
 
 import math
 import numbers
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sized
 from typing import Any, TypeAlias
 
+import moocore
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -16,11 +18,16 @@ Points: TypeAlias = ArrayLike | Iterable[ArrayLike]
 
 MAX_OBJECTIVES = 255  # moocore's limit
 MAX_PAIRS = 10**10
+MAX_VALUE = 1e150  # its square is still a float
+ANY_SIZE = sys.float_info.max  # for functions that only compare
 _BLOCK_CELLS = 2**17  # a megabyte of floats, which stays in the processor's cache
 
 
-def as_points(values: Points, name: str = "points") -> Floats:
-    """Return `values` as a finite `(n, d)` float array, which may share the caller's memory."""
+def as_points(values: Points, name: str = "points", largest: float = MAX_VALUE) -> Floats:
+    """Return `values` as a finite `(n, d)` float array, which may share the caller's memory.
+
+    Only dominated points may have an entry beyond `largest`, as programs mark failures so.
+    """
     array = _as_floats(values, name)
     if array.ndim > 0 and array.size == 0:
         raise InputError(f"{name} is empty: it needs at least one row of at least one number")
@@ -34,7 +41,13 @@ def as_points(values: Points, name: str = "points") -> Floats:
             f"{name} has {array.shape[1]:,} objectives and the limit is {MAX_OBJECTIVES}; "
             "each row must be one point, so it may need transposing"
         )
-    _check_finite(array, name)
+    if not (-largest <= array.min() and array.max() <= largest):
+        _check_finite(array, name)
+        size = np.abs(array[moocore.is_nondominated(array, maximise=True)]).max()
+        if size > largest:
+            raise TooLargeError(
+                f"{name} has a value of size {size:g}, and the limit is {largest:g}: rescale it"
+            )
     return array
 
 

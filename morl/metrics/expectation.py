@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from morl.errors import TooLargeError
-from morl.metrics.arrays import Points, as_points
+from morl.metrics.arrays import Floats, Points, as_points, best_linear
 from morl.metrics.envelope import DegenerateError
 from morl.metrics.integration import linear_moments
 from morl.metrics.priors import (
     REPLICATES,
+    Dirichlet,
     Method,
     Weights,
     check_sampling,
@@ -20,6 +21,7 @@ from morl.metrics.priors import (
     sample_weights,
 )
 from morl.metrics.utilities import (
+    Linear,
     Utility,
     best_utilities,
     default_samples,
@@ -140,5 +142,19 @@ def utility_summary(
 
     drawn = sample_weights(prior, d, samples or default_samples(function, vectorized), seed)
     best = best_utilities(points, drawn, function, vectorized)
-    error = best.reshape(REPLICATES, -1).mean(axis=1).std(ddof=1) / math.sqrt(REPLICATES)
-    return UtilitySummary(float(best.mean()), float(best.std()), float(error), exact=False)
+    return UtilitySummary(float(best.mean()), float(best.std()), _standard_error(best), exact=False)
+
+
+def sampled_loss(points: Floats, targets: Floats) -> tuple[float, float]:
+    """The targets' expected linear utility less the points', and the standard error of that.
+
+    Both meet the same weights, so that equal sets lose exactly 0.
+    """
+    d = points.shape[1]
+    drawn = sample_weights(Dirichlet(), d, default_samples(Linear(), True), 0)
+    losses = best_linear(targets, drawn) - best_linear(points, drawn)
+    return float(losses.mean()), _standard_error(losses)
+
+
+def _standard_error(sampled: Floats) -> float:
+    return float(sampled.reshape(REPLICATES, -1).mean(axis=1).std(ddof=1)) / math.sqrt(REPLICATES)

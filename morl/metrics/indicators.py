@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from morl.errors import InputError, TooLargeError
-from morl.metrics.arrays import Points, as_pair, as_points, as_vector, check_pairs
+from morl.metrics.arrays import ANY_SIZE, Points, as_pair, as_points, as_vector, check_pairs
 from morl.metrics.expectation import expected_utility
 from morl.metrics.priors import Method, Weights, check_sampling
 from morl.metrics.pruning import undominated
@@ -45,7 +45,9 @@ def hypervolume(front: Points, ref_point: ArrayLike) -> float:
                 f"the exact hypervolume in {d} objectives takes at most {limit:,} undominated "
                 f"points, not {len(points):,}; moocore.hv_approx estimates it"
             )
-    return float(moocore.hypervolume(-points, -corner))
+    if not np.isfinite(volume := float(moocore.hypervolume(-points, -corner))):
+        raise TooLargeError("the hypervolume is too large for a float: rescale the objectives")
+    return volume
 
 
 def igd(front: Points, reference: Points) -> float:
@@ -154,4 +156,4 @@ def cardinality(front: Points) -> float:
 
     It misleads because many poor points outscore one that dominates them all.
     """
-    return float(len(undominated(as_points(front, "front"))))
+    return float(len(undominated(as_points(front, "front", ANY_SIZE))))

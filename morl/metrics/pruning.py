@@ -8,7 +8,7 @@ import moocore
 import numpy as np
 
 from morl.errors import InputError, TooLargeError
-from morl.metrics.arrays import Floats, Indices, Points, as_points, blocks, check_pairs
+from morl.metrics.arrays import ANY_SIZE, Floats, Indices, Points, as_points, blocks, check_pairs
 from morl.metrics.envelope import (
     MAX_CORNERS,
     DegenerateError,
@@ -37,12 +37,12 @@ def pareto_front(points: Points) -> Floats:
     -------
     ndarray of shape (m, d)
     """
-    return undominated(as_points(points))
+    return undominated(as_points(points, largest=ANY_SIZE))
 
 
 def pareto_indices(points: Points) -> Indices:
     """The ascending row numbers of `pareto_front(points)`; of equal rows, the first."""
-    return _pareto_indices(as_points(points))
+    return _pareto_indices(as_points(points, largest=ANY_SIZE))
 
 
 def undominated(points: Floats) -> Floats:
@@ -62,7 +62,7 @@ def union_front(sets: Iterable[Points] | Mapping[Any, Points]) -> Floats:
     ndarray of shape (m, d)
     """
     named = sets.items() if isinstance(sets, Mapping) else enumerate(sets)
-    arrays = [(name, as_points(points, f"set {name!r}")) for name, points in named]
+    arrays = [(name, as_points(points, f"set {name!r}", ANY_SIZE)) for name, points in named]
     if not arrays:
         raise InputError("sets is empty: it needs at least one set of points")
     first, d = arrays[0][0], arrays[0][1].shape[1]

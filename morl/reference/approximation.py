@@ -33,12 +33,14 @@ _REFINEMENTS = 12
 _ROUNDING = 1e-10
 
 
-def approximate_front(model: TabularModel, tolerance: float | None, coin: bool) -> SolutionSet:
-    """With `coin`, policies can see noise, so that only the hull bounds them."""
+def approximate_front(
+    model: TabularModel, tolerance: float | None, can_randomise: bool
+) -> SolutionSet:
+    """Policies that see noise can randomise, so that only the hull bounds them."""
     effort = 1 if tolerance is None else _EFFORT_FOR_A_TOLERANCE
     work, most = _WORK * effort, _POINTS * effort
-    exact = _exact_front(model, work // 4) if coin or not model.deterministic else None
-    if exact and not coin:
+    exact = _exact_front(model, work // 4) if can_randomise or not model.deterministic else None
+    if exact and not can_randomise:
         return exact
     rough = linear_support(model, abs(model.rewards).max() / 20 or 1.0, 10 * work)
     span = float(np.ptp(rough.values, axis=0).max() or abs(model.rewards).max() or 1.0)
@@ -47,15 +49,16 @@ def approximate_front(model: TabularModel, tolerance: float | None, coin: bool) 
     pool = _pooled([convex, exact or convex], most)
     # Each round lets a policy hand over once more, which reaches faces of one more dimension.
     affordable = min(most // 2, _HANDOVER_CELLS // model.n_states)
-    for _ in range(min(model.n_objectives - 1, 3) if affordable >= 100 and not exact else 0):
-        pool = _pooled([pool, handovers(model, pool, convex, affordable)], most)
+    if affordable >= 100 and not exact:
+        for _ in range(min(model.n_objectives - 1, 3)):
+            pool = _pooled([pool, handovers(model, pool, convex, affordable)], most)
     error, ceilings = hull_gap(pool.values, convex), []
     best = pool, error
     with contextlib.suppress(TooLargeError):
         searches = iter(()) if exact else _finer_searches(model, span, work, most)
         while best[1] > aim and (found := next(searches, None)):
             pool = _pooled([pool, found[0]], most)
-            ceilings += [] if coin else [found[1]]
+            ceilings += [] if can_randomise else [found[1]]
             bounds = [additive_epsilon(pool.values, each) for each in ceilings]
             if (error := min([hull_gap(pool.values, convex), *bounds])) <= best[1]:
                 best = pool, max(error, _ROUNDING * span)

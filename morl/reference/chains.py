@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from morl.core.arrays import Floats, Ints
+from morl.core.compile.kernel import kernel
 from morl.core.controller import LOST, Controller, Graph, follow, switch
-from morl.core.kernel import kernel
 from morl.core.row_index import ABSENT, RowIndex, add_row, find_rows, new_row_index
 from morl.core.tabular import END, Moves, TabularModel
 from morl.core.world import NO_HORIZON
@@ -33,7 +33,7 @@ def controller_value(model: TabularModel, controller: Controller) -> tuple[Float
     """The expected discounted return, and the step from which nothing more counts."""
     controller.check_fit(model.n_actions, model.observations.shape[1])
     rows = np.ascontiguousarray(model.observations[:, controller.watched], dtype=float)
-    sights, capacity = find_rows(controller.sight_index, rows), model.n_states + 1024
+    seen, capacity = find_rows(controller.sight_index, rows), model.n_states + 1024
     while capacity <= MAX_JOINT_STATES:
         chain = _Chain(
             new_row_index(capacity, 3, np.int32),
@@ -46,7 +46,7 @@ def controller_value(model: TabularModel, controller: Controller) -> tuple[Float
         )
         graph = controller.own_graph()
         value, floor = np.zeros(model.n_objectives), _NEGLIGIBLE / model.discounted_length
-        steps = _flow(model.moves, graph, sights, chain, model.horizon or NO_HORIZON, floor, value)
+        steps = _flow(model.moves, graph, seen, chain, model.horizon or NO_HORIZON, floor, value)
         if steps == _TOO_LONG:
             break
         if steps != _FULL:
@@ -59,7 +59,7 @@ def controller_value(model: TabularModel, controller: Controller) -> tuple[Float
 def _flow(
     moves: Moves,
     graph: Graph,
-    sights: Ints,
+    seen: Ints,
     chain: _Chain,
     horizon: int,
     floor: float,
@@ -80,7 +80,7 @@ def _flow(
             pair = state * n_actions + (action if step >= 0 else 0)
             if chain.actions[joint] != action:
                 chain.actions[joint], chain.first_links[joint] = action, chain.links[0] + 1
-                if not _link(moves, graph, sights, chain, pair, node):
+                if not _link(moves, graph, seen, chain, pair, node):
                     return _FULL
             for objective in range(len(value)):
                 value[objective] += chance * moves.rewards[state, action, objective]
@@ -103,12 +103,12 @@ def _flow(
 
 
 @kernel
-def _link(moves: Moves, graph: Graph, sights: Ints, chain: _Chain, pair: int, node: int) -> bool:
+def _link(moves: Moves, graph: Graph, seen: Ints, chain: _Chain, pair: int, node: int) -> bool:
     """Append the joint state after each of a pair's outcomes; false if there is no room."""
     for link in range(moves.offsets[pair], moves.offsets[pair + 1]):
         state, after = moves.successors[link], END
         if state != END:
-            reached = follow(graph, node, sights[state])
+            reached = follow(graph, node, seen[state])
             chain.joint[0], chain.joint[1] = state, node if reached == LOST else reached
             chain.joint[2] = reached == LOST
             after = add_row(chain.joints, chain.joint)

@@ -1,14 +1,27 @@
-"""Plays a policy in an instance, one episode at a time."""
+"""Plays a policy in an instance, and tells it what it asks for."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
-from morl.core.arrays import Array, Stream
+from morl.core.arrays import Array, Floats, Stream
 from morl.core.instance import Instance
-from morl.core.policy import Policy
+from morl.core.policy import Policy, Told, told
 from morl.core.seeds import new_stream
-from morl.core.world import NEGLIGIBLE_DISCOUNT, RUNNING, STATUS, World, act, begin, new_world
+from morl.core.simulator import Simulator
+from morl.core.world import (
+    CLOCK,
+    NEGLIGIBLE_DISCOUNT,
+    RUNNING,
+    STATUS,
+    World,
+    action_mask,
+    begin,
+    new_world,
+)
+from morl.core.world import act as world_act
+from morl.errors import InputError
 
 
 def begun_world(instance: Instance, rng: Stream) -> World:
@@ -17,17 +30,68 @@ def begun_world(instance: Instance, rng: Stream) -> World:
     return world
 
 
-def play(instance: Instance, policy: Policy, world: World, seed: int) -> Iterator[World]:
-    """Yield the world at the start and after each step, until nothing more can count."""
-    simulator, choose = instance.simulator, policy.start(seed=seed)
-    yield world
-    while world.counters[STATUS] == RUNNING and world.discount[0] > NEGLIGIBLE_DISCOUNT:
-        action = choose(simulator.public_observation(world.observation))
-        act(world, simulator.checked_action(action))
-        yield world
+def signals_of(act: Told, world: World, preference: Floats | None) -> dict[str, Any]:
+    """What the function asks for beside the observation. The first step's reward is zero."""
+    signals: dict[str, Any] = {}
+    for name in act.signals:
+        if name == "mask":
+            signals[name] = action_mask(world) if world.n_actions else None
+        elif name == "reward":
+            signals[name] = world.reward.item() if len(world.reward) == 1 else world.reward.copy()
+        elif name == "step":
+            signals[name] = int(world.counters[CLOCK])
+        elif preference is None:
+            raise InputError(
+                "this policy takes a preference: give `preference=` to evaluate, or fix one with "
+                "functools.partial"
+            )
+        else:
+            signals[name] = preference.copy()
+    return signals
+
+
+def choices(
+    act: Told, simulator: Simulator, observations: list[Any], signals: list[dict[str, Any]]
+) -> list[Any]:
+    """A checked action for each observation, by one call if the function takes batches."""
+    if not act.in_batches:
+        actions = [
+            act.function(seen, **told) for seen, told in zip(observations, signals, strict=True)
+        ]
+    else:
+        columns = {name: [told[name] for told in signals] for name in act.signals}
+        stacked = {k: None if rows[0] is None else np.array(rows) for k, rows in columns.items()}
+        given = act.function(np.array(observations), **stacked)
+        if np.shape(given)[:1] != (len(observations),):
+            raise InputError(
+                f"a batched policy must give an action for each of {len(observations)} rows, "
+                f"not an array of shape {tuple(np.shape(given))}"
+            )
+        actions = list(np.asarray(given))
+    return [simulator.checked_action(action) for action in actions]
+
+
+def play(
+    act: Told, simulator: Simulator, worlds: list[World], preference: Floats | None = None
+) -> Iterator[None]:
+    """Step the worlds together, and yield after each step, until nothing more can count."""
+    take = world_act.bind(simulator.params)
+    while worlds := [
+        each
+        for each in worlds
+        if each.counters[STATUS] == RUNNING and each.discount[0] > NEGLIGIBLE_DISCOUNT
+    ]:
+        observations = [simulator.public_observation(world.observation) for world in worlds]
+        signals = [signals_of(act, world, preference) for world in worlds]
+        for world, action in zip(
+            worlds, choices(act, simulator, observations, signals), strict=True
+        ):
+            take(world, action)
+        yield
 
 
 def visited_states(instance: Instance, policy: Policy, seed: int = 0) -> Array:
     """The `(steps + 1, state_size)` states of one episode, for drawing."""
     world = begun_world(instance, new_stream(seed))
-    return np.array([world.state.copy() for _ in play(instance, policy, world, seed)])
+    steps = play(told(policy.start(seed=seed)), instance.simulator, [world])
+    return np.array([world.state.copy(), *(world.state.copy() for _ in steps)])

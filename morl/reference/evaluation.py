@@ -1,27 +1,35 @@
 """The value of a policy: exact where that is possible, else an estimate with its standard error."""
 
 import contextlib
-import functools
-from typing import Any
+import itertools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from morl.core.arrays import Floats, Stream
-from morl.core.finite_policies import TablePolicy
 from morl.core.instance import Instance
 from morl.core.instance_files import as_instance
-from morl.core.policy import Act, Policy, as_policy
+from morl.core.policy import Act, Policy, PolicyAdapter, as_policy, told
 from morl.core.seeds import derive_seed, new_stream, quiet_stream, whole_number
 from morl.core.solutions import Evaluation
-from morl.core.tabular import TabularModel, tabular_model
 from morl.core.world import EPISODE
-from morl.errors import InputError, TooLargeError
+from morl.errors import InputError, TooLargeError, UnsupportedError
 from morl.reference.chains import controller_value
 from morl.reference.episodes import begun_world, play
+from morl.reference.tabulation import checked_preference, kept_model, tabulate
+
+_LARGEST_BATCH = 256
 
 
 def evaluate(
-    instance: Instance, policy: Policy | Act, *, episodes: int = 100, seed: int = 0
+    instance: Instance,
+    policy: Policy | Act,
+    *,
+    episodes: int = 100,
+    seed: int = 0,
+    preference: ArrayLike | None = None,
 ) -> Evaluation:
     """Measure a policy's expected discounted return.
 
@@ -34,77 +42,79 @@ def evaluate(
     policy
         A `Policy`, any object with its `start`, or a function from an observation to an action.
         A function may draw random numbers or have memory; `tabulate` declares that it does not.
+        It is also told the `mask`, the last `reward`, the `step` and the `preference`, if it has
+        required parameters of those names.
+    preference : (d,)
+        For a policy that takes one.
     """
     instance, chosen = as_instance(instance), as_policy(policy)
     episodes, seed = whole_number("episodes", episodes, minimum=2), whole_number("seed", seed)
     if chosen is None:
         raise InputError(f"{policy!r:.60} is not a policy: give one of a solution's `policies`")
-    if (value := _exact_value(instance, chosen)) is not None:
-        return Evaluation(value, np.zeros_like(value))
-    returns = np.array(
-        [
-            _return(
-                instance,
-                chosen,
-                new_stream(derive_seed(seed, "judge", episode)),
-                derive_seed(seed, "judged policy", episode),
+    return Judge(instance, episodes, seed, checked_preference(instance, preference)).measure(chosen)
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    """Measures policies on one instance. It calls `on_episode` before each piece of its work."""
+
+    instance: Instance
+    episodes: int
+    seed: int
+    preference: Floats | None = None
+    on_episode: Callable[[], None] = lambda: None
+
+    def measure(self, policy: Policy) -> Evaluation:
+        self.on_episode()
+        if policy.deterministic and (value := self._exact_value(policy)) is not None:
+            return Evaluation(value, np.zeros_like(value))
+        starts = (
+            (
+                new_stream(derive_seed(self.seed, "judge", episode)),
+                derive_seed(self.seed, "judged policy", episode),
             )
-            for episode in range(episodes)
-        ]
-    )
-    return Evaluation(returns.mean(axis=0), returns.std(axis=0, ddof=1) / episodes**0.5, episodes)
+            for episode in range(self.episodes)
+        )
+        returns = self._returns(policy, starts)
+        error = returns.std(axis=0, ddof=1) / self.episodes**0.5
+        return Evaluation(returns.mean(axis=0), error, self.episodes)
 
-
-def tabulate(instance: Instance, function: Act) -> TablePolicy:
-    """The table of what a function does in each state of a finite instance.
-
-    The function must have no memory and draw no random numbers. The table's value is exact, and it
-    can be stored.
-    """
-    instance = as_instance(instance)
-    simulator, model = instance.simulator, _model(instance) or tabular_model(instance)
-    rows = np.unique(model.observations, axis=0)
-    actions: Any = [
-        simulator.checked_action(function(simulator.public_observation(r))) for r in rows
-    ]
-    return TablePolicy(rows, np.array(actions))
-
-
-def _exact_value(instance: Instance, policy: Policy) -> Floats | None:
-    simulator = instance.simulator
-    if not policy.deterministic:
-        return None
-    if simulator.deterministic:
-        return _return(instance, policy, quiet_stream(), 0)
-    if not simulator.finite or (model := _model(instance)) is None:
-        return None
-    if policy.memoryless and not simulator.noisy_observations:
-        policy = tabulate(instance, policy.start())
-    controller = policy.as_controller()
-    if controller and (
-        not simulator.noisy_observations or set(controller.watched) <= set(model.watched)
-    ):
-        with contextlib.suppress(TooLargeError):
-            return controller_value(model, controller)[0]
-    return None
-
-
-@functools.lru_cache(maxsize=1)
-def _model(instance: Instance) -> TabularModel | None:
-    """Kept, with a refusal too, because a solver's policies are judged one after another."""
-    try:
-        return tabular_model(instance)
-    except TooLargeError:
+    def _exact_value(self, policy: Policy) -> Floats | None:
+        simulator, controller = self.instance.simulator, policy.as_controller()
+        signals = () if controller else told(policy.start(seed=0)).signals
+        if simulator.deterministic and not ("reward" in signals and simulator.noisy_rewards):
+            value: Floats = self._returns(policy, iter([(quiet_stream(), 0)]))[0]
+            return value
+        if not simulator.finite or (model := kept_model(self.instance)) is None:
+            return None
+        with contextlib.suppress(TooLargeError, UnsupportedError):
+            by_state = not simulator.noisy_observations and not {"reward", "step"} & {*signals}
+            if policy.memoryless and by_state:
+                table = tabulate(self.instance, policy.start(), preference=self.preference)
+                controller = table.as_controller()
+            if controller and (
+                not simulator.noisy_observations or set(controller.watched) <= set(model.watched)
+            ):
+                return controller_value(model, controller)[0]
         return None
 
-
-def _return(instance: Instance, policy: Policy, rng: Stream, seed: int) -> Floats:
-    world = begun_world(instance, rng)
-    if play_on := policy.compiled(world, seed):
-        while play_on():
-            pass
-    else:
-        for _ in play(instance, policy, world, seed):
-            pass
-    value: Floats = world.totals[EPISODE].copy()
-    return value
+    def _returns(self, policy: Policy, starts: Iterator[tuple[Stream, int]]) -> Floats:
+        """An episode's return for each random stream and seed of the policy."""
+        returns = []
+        for rng, seed in starts:
+            self.on_episode()
+            worlds = [begun_world(self.instance, rng)]
+            if play_on := policy.compiled(worlds[0], seed):
+                while play_on():
+                    pass
+            else:
+                act = told(policy.start(seed=seed))
+                # Episodes share one start only if its seed cannot matter.
+                plain = isinstance(policy, PolicyAdapter) and act.function is policy.source
+                if act.in_batches and (plain or policy.deterministic):
+                    others = itertools.islice(starts, _LARGEST_BATCH - 1)
+                    worlds += [begun_world(self.instance, rng) for rng, _ in others]
+                for _ in play(act, self.instance.simulator, worlds, self.preference):
+                    pass
+            returns += [world.totals[EPISODE].copy() for world in worlds]
+        return np.array(returns)

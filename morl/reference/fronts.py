@@ -7,12 +7,14 @@ import warnings
 from numbers import Real
 from typing import get_args
 
+import numpy as np
+
 from morl.core.instance import Instance
 from morl.core.instance_files import as_instance
 from morl.core.solutions import FrontKind, SolutionSet
 from morl.core.tabular import TabularModel, tabular_model
 from morl.errors import InputError, TooLargeError, UnsupportedError, unknown_name
-from morl.reference.approximation import approximate_front
+from morl.reference.approximation import DEFAULT_SHARE, approximate_front
 from morl.reference.paths import search_paths
 from morl.reference.support import linear_support
 
@@ -32,7 +34,7 @@ def reference_front(
     tolerance
         The error to aim for where the front cannot be exact: by default 1e-4 for the convex set,
         and 1% of the Pareto front's widest range. If the work allowed runs out first, the best
-        set so far is returned with its own bound; a missed tolerance also gives a warning.
+        set so far is returned with its own bound; a missed aim also gives a warning.
 
     Returns
     -------
@@ -48,27 +50,30 @@ def reference_front(
     if front is None:
         if not instance.simulator.finite:
             raise UnsupportedError(f"{instance.id} is not finite, so it has no reference front")
-        coin = instance.simulator.noisy_observations
-        front = model_front(tabular_model(instance), kind, tolerance, coin)
-    promised = kind == "convex" and instance.simulator.finite
-    aim = tolerance or (CONVEX_TOLERANCE if promised else math.inf)
+        can_randomise = instance.simulator.noisy_observations
+        front = model_front(tabular_model(instance), kind, tolerance, can_randomise)
+    span = float(np.ptp(front.values, axis=0).max() or abs(front.values).max())
+    by_backups = kind == "convex" and instance.simulator.finite
+    aim = tolerance or (
+        CONVEX_TOLERANCE if by_backups else max(DEFAULT_SHARE * span, CONVEX_TOLERANCE)
+    )
     if front.error > aim:
         warnings.warn(
             f"the {kind} reference of {instance.id} is proven to within {front.error:.3g}, not "
-            f"{aim:g}; a smaller instance or a shorter horizon gives a tighter bound",
+            f"{aim:.3g}; a smaller instance or a shorter horizon gives a tighter bound",
             stacklevel=2,
         )
     return front
 
 
 def model_front(
-    model: TabularModel, kind: FrontKind, tolerance: float | None, coin: bool = False
+    model: TabularModel, kind: FrontKind, tolerance: float | None, can_randomise: bool = False
 ) -> SolutionSet:
-    """`coin` says that a policy can see noise that the model leaves out."""
+    """With `can_randomise`, a policy sees noise that the model leaves out, and can act on it."""
     linear = kind == "convex" or model.n_objectives == 1
-    if model.deterministic and (linear or not coin):
+    if model.deterministic and (linear or not can_randomise):
         with contextlib.suppress(TooLargeError):
             return search_paths(model, kind)
     if linear:
         return dataclasses.replace(linear_support(model, tolerance or CONVEX_TOLERANCE), kind=kind)
-    return approximate_front(model, tolerance, coin)
+    return approximate_front(model, tolerance, can_randomise)

@@ -1,23 +1,24 @@
 """Policies between the vertices of a convex set: at some step, one policy hands over to another.
 
-These fill in the hull's faces, as far as that can be done without a coin. The value of a handover
-is the first policy's reward so far plus the second's from wherever the first has led, so all pairs
+These fill in the hull's faces, as far as that can be done without randomising. A handover's value
+is the leader's return so far plus the follower's from wherever the leader has come, so all pairs
 cost one matrix product.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from morl.core.arrays import Floats, Ints
+from morl.core.compile.kernel import kernel
 from morl.core.controller import ACTION, NODE, STEP, Controller, Graph, switch
-from morl.core.kernel import kernel
 from morl.core.solutions import SolutionSet
 from morl.core.tabular import END, Moves, TabularModel
 from morl.reference.induction import played
 from morl.reference.selection import spread_rows
 
-_MOMENTS, _LONGEST, _MOST_POLICIES = 24, 2000, 100
+_STEPS, _LONGEST, _MOST_POLICIES = 24, 2000, 100
 _MAX_CELLS = 100_000  # policies × states
 _NEGLIGIBLE = 1e-4
 
@@ -33,102 +34,113 @@ def handovers(model: TabularModel, first: SolutionSet, then: SolutionSet, most: 
         ]
         for each in (first, then)
     )
-    moments, guesses = _guess_values(model, leaders, followers)
+    steps, guesses = _guess_values(model, leaders, followers)
     rows = spread_rows(guesses.reshape(-1, model.n_objectives), most)
     found = [
-        played(model, leaders[a], leaders[a].actions, _handed(leaders[a], followers[b], moments[t]))
+        played(model, leaders[a], leaders[a].actions, _handed(leaders[a], followers[b], steps[t]))
         for t, a, b in zip(*np.unravel_index(rows, guesses.shape[:3]), strict=True)
     ]
     return SolutionSet(np.array([value for value, _ in found]), tuple(each for _, each in found))
 
 
+class _Course(NamedTuple):
+    """Where a leader has come at each of the steps at which it may hand over."""
+
+    occupancy: Floats  # (steps, S): the discounted chance of each state
+    earned: Floats  # (steps, d): the return so far
+
+
 def _guess_values(
     model: TabularModel, leaders: Sequence[Controller], followers: Sequence[Controller]
 ) -> tuple[Ints, Floats]:
-    """The moments, and values by moment, leader and follower that leave out negligible chances."""
+    """Handover steps, and values by step, leader and follower that leave out negligible chances."""
     n, d = model.n_states, model.n_objectives
     start = np.bincount(model.start_states, model.start_probabilities, minlength=n)
 
-    def lead(policy: Controller, moments: Ints) -> tuple[Floats, Floats, int]:
-        chances, earned = np.zeros((len(moments), n)), np.zeros((len(moments), d))
-        buffers = np.array([start, start], dtype=float), chances, earned
-        return chances, earned, _lead(model.moves, policy.own_graph(), moments, *buffers)
+    def lead(policy: Controller, steps: Ints) -> tuple[_Course, int]:
+        course = _Course(np.zeros((len(steps), n)), np.zeros((len(steps), d)))
+        now, later = np.array([start, start], dtype=float)
+        return course, _lead(model.moves, policy.own_graph(), steps, now, later, course)
 
     longest = np.array([min(model.horizon or _LONGEST, _LONGEST)])
-    length = max(lead(policy, longest)[2] for policy in (*leaders, *followers))
-    spreads = np.geomspace(1, length, _MOMENTS), np.linspace(1, length, _MOMENTS)
-    moments = np.unique(np.round(spreads)).astype(np.int64)
-    chances, earned, _ = zip(*(lead(policy, moments) for policy in leaders), strict=True)
-    tails = np.zeros((len(followers), len(moments), n, d))
-    for policy, tail in zip(followers, tails, strict=True):
-        undo = np.zeros(len(policy.switches), dtype=np.int32)
-        _follow(model.moves, policy.own_graph(), moments, undo, np.zeros((2, n + 1, d)), tail)
-    onward = np.stack(chances, axis=1) @ tails.transpose(1, 2, 0, 3).reshape(len(moments), n, -1)
-    return moments, np.stack(earned, axis=1)[:, :, None] + onward.reshape(*onward.shape[:2], -1, d)
+    length = max(lead(policy, longest)[1] for policy in (*leaders, *followers))
+    spreads = np.geomspace(1, length, _STEPS), np.linspace(1, length, _STEPS)
+    steps = np.unique(np.round(spreads)).astype(np.int64)
+    occupancy, earned = zip(*(lead(policy, steps)[0] for policy in leaders), strict=True)
+    to_come = np.zeros((len(followers), len(steps), n, d))
+    for policy, values in zip(followers, to_come, strict=True):
+        undo, (now, later) = np.zeros(len(policy.switches), np.int32), np.zeros((2, n + 1, d))
+        _follow(model.moves, policy.own_graph(), steps, undo, now, later, values)
+    onward = np.stack(occupancy, axis=1) @ to_come.transpose(1, 2, 0, 3).reshape(len(steps), n, -1)
+    return steps, np.stack(earned, axis=1)[:, :, None] + onward.reshape(*onward.shape[:2], -1, d)
 
 
 @kernel
 def _lead(
-    moves: Moves, graph: Graph, moments: Ints, flow: Floats, chances: Floats, earned: Floats
+    moves: Moves, graph: Graph, steps: Ints, now: Floats, later: Floats, course: _Course
 ) -> int:
-    """Note each state's discounted chance and the reward at each moment; gives the length."""
-    n, n_actions, switched, moment, length = flow.shape[1], moves.legal.shape[1], 0, 0, 0
-    for step in range(moments[-1]):
-        now, later = flow[step & 1], flow[1 - (step & 1)]
-        if now.sum() < _NEGLIGIBLE:
-            now[:] = 0.0
-        else:
-            length += 1
+    """Push the occupancy `now` forward to fill `course`; gives the steps for which it matters."""
+    occupancy, earned = course
+    n_actions, switched, upcoming, length = moves.legal.shape[1], 0, 0, 0
+    for step in range(steps[-1]):
         switched, later[:] = switch(graph, step, switched), 0.0
-        for state in range(n if length > step else 0):
-            pair = state * n_actions + graph.actions[state]
-            for j in range(earned.shape[1]):
-                earned[moment, j] += now[state] * moves.rewards[state, graph.actions[state], j]
-            for link in range(moves.offsets[pair], moves.offsets[pair + 1]):
-                if moves.successors[link] != END:
-                    later[moves.successors[link]] += (
-                        moves.gamma * moves.probabilities[link] * now[state]
-                    )
-        if step + 1 == moments[moment]:
-            for state in range(n):
-                chances[moment, state] = later[state]
-            moment += 1
-            for j in range(earned.shape[1] if moment < len(moments) else 0):
-                earned[moment, j] = earned[moment - 1, j]
+        if now.sum() >= _NEGLIGIBLE:
+            length += 1
+            for state in range(len(now)):
+                action = graph.actions[state]
+                for j in range(earned.shape[1]):
+                    earned[upcoming, j] += now[state] * moves.rewards[state, action, j]
+                pair = state * n_actions + action
+                for link in range(moves.offsets[pair], moves.offsets[pair + 1]):
+                    successor = moves.successors[link]
+                    if successor != END:
+                        later[successor] += moves.gamma * moves.probabilities[link] * now[state]
+        now, later = later, now
+        if step + 1 == steps[upcoming]:
+            for state in range(len(now)):
+                occupancy[upcoming, state] = now[state]
+            upcoming += 1
+            if upcoming < len(steps):
+                for j in range(earned.shape[1]):
+                    earned[upcoming, j] = earned[upcoming - 1, j]
     return length
 
 
 @kernel
 def _follow(
-    moves: Moves, graph: Graph, moments: Ints, undo: Ints, values: Floats, tails: Floats
+    moves: Moves, graph: Graph, steps: Ints, undo: Ints, now: Floats, later: Floats, to_come: Floats
 ) -> None:
-    """Note each state's value from each moment up to the last. END indexes a row of zeros."""
+    """Fill in each state's value from each handover step up to the last, going backward.
+
+    `now` and `later` hold two steps' values, and END indexes their last row, which stays zero.
+    """
     actions, switches, n_actions = graph.actions, graph.switches, moves.legal.shape[1]
-    made, moment = 0, len(moments) - 2
-    while made < len(switches) and switches[made, STEP] < moments[-1]:
+    made, upcoming = 0, len(steps) - 2
+    while made < len(switches) and switches[made, STEP] < steps[-1]:
         undo[made] = actions[switches[made, NODE]]
         actions[switches[made, NODE]] = switches[made, ACTION]
         made += 1
-    for step in range(moments[-1] - 1, 0, -1):
+    for step in range(steps[-1] - 1, 0, -1):
         while made and switches[made - 1, STEP] > step:
             made -= 1
             actions[switches[made, NODE]] = undo[made]
-        now, later = values[step & 1], values[1 - (step & 1)]
-        for state in range(tails.shape[1]):
+        for state in range(to_come.shape[1]):
             pair = state * n_actions + actions[state]
-            for j in range(tails.shape[2]):
+            for j in range(to_come.shape[2]):
                 expected = 0.0
                 for link in range(moves.offsets[pair], moves.offsets[pair + 1]):
                     expected += moves.probabilities[link] * later[moves.successors[link], j]
                 now[state, j] = moves.rewards[state, actions[state], j] + moves.gamma * expected
-                tails[moment, state, j] = now[state, j]
-        moment -= step == moments[moment]
+                to_come[upcoming, state, j] = now[state, j]
+        now, later = later, now
+        if step == steps[upcoming]:
+            upcoming -= 1
 
 
-def _handed(leader: Controller, follower: Controller, moment: int) -> Ints:
+def _handed(leader: Controller, follower: Controller, step: int) -> Ints:
     """The switches that turn the leader into the follower at a step."""
     before, after = (policy.own_graph() for policy in (leader, follower))
-    made = [switch(graph, moment - 1, 0) for graph in (before, after)]
+    made = [switch(graph, step - 1, 0) for graph in (before, after)]
     states = np.flatnonzero(before.actions != after.actions)
-    handing = np.column_stack([np.full(len(states), moment), states, after.actions[states]])
+    handing = np.column_stack([np.full(len(states), step), states, after.actions[states]])
     return np.vstack([before.switches[: made[0]], handing, after.switches[made[1] :]])

@@ -1,8 +1,8 @@
 """An additive ε that holds against every policy, even one that randomises.
 
 No value lies above the convex set by more than that set's error. What a set of points leaves
-undominated is a union of orthants, each rising from a knee of its staircase. So ε is at most the
-longest diagonal step from a knee to the hull, and any one weight bounds that step.
+undominated is a union of orthants, each rising from a local lower bound. So ε is at most the
+longest diagonal step from such a bound to the hull, and any one weight bounds that step.
 """
 
 import numpy as np
@@ -14,7 +14,7 @@ from morl.metrics import corner_weights
 from morl.metrics.arrays import best_linear
 from morl.metrics.pruning import pareto_indices
 
-_MAX_KNEES = 50_000
+_MAX_BOUNDS = 50_000
 
 
 def hull_gap(values: Floats, convex: SolutionSet) -> float:
@@ -24,26 +24,26 @@ def hull_gap(values: Floats, convex: SolutionSet) -> float:
     except TooLargeError:
         weights = np.eye(values.shape[1])
     both = np.vstack([values, convex.values])
-    # A knee that is unbounded below stands further off than any gap can be.
-    knees = _knees(values, both.min(axis=0) - 2 * np.ptp(both, axis=0).max() - 1)
+    # A bound that is infinite stands further off than any gap can be.
+    bounds = _local_lower_bounds(values, both.min(axis=0) - 2 * np.ptp(both, axis=0).max() - 1)
     planes = np.column_stack([weights, -best_linear(convex.values, weights)])
-    steps = -best_linear(planes, np.column_stack([knees, np.ones(len(knees))]))
+    steps = -best_linear(planes, np.column_stack([bounds, np.ones(len(bounds))]))
     return max(0.0, float(steps.max())) + convex.error
 
 
-def _knees(values: Floats, floor: Floats) -> Floats:
+def _local_lower_bounds(values: Floats, floor: Floats) -> Floats:
     """The least points that no value exceeds in every objective (Klamroth et al., 2015).
 
     Where they grow too many, the rest of the values is left out, which only loosens the bound.
     """
-    knees = floor[None]
+    bounds = floor[None]
     for value in np.random.default_rng(0).permutation(values):
-        passed = (knees < value).all(axis=1)
-        if passed.any() and len(knees) < _MAX_KNEES:
-            parts = [knees[~passed]]
+        passed = (bounds < value).all(axis=1)
+        if passed.any() and len(bounds) < _MAX_BOUNDS:
+            parts = [bounds[~passed]]
             for objective in range(len(floor)):
-                raised = knees[passed]
+                raised = bounds[passed]
                 raised[:, objective] = value[objective]
                 parts.append(raised[pareto_indices(-raised)])
-            knees = np.vstack(parts)
-    return knees
+            bounds = np.vstack(parts)
+    return bounds

@@ -15,8 +15,8 @@ from typing import NamedTuple
 import numpy as np
 
 from morl.core.arrays import Floats, Ints
+from morl.core.compile.kernel import kernel
 from morl.core.finite_policies import Plan
-from morl.core.kernel import kernel
 from morl.core.policy import Policy
 from morl.core.solutions import FrontKind, SolutionSet
 from morl.core.tabular import END, Moves, TabularModel, padded
@@ -133,7 +133,9 @@ def _extend(
     size, n_actions = last, moves.legal.shape[1]
     for parent in range(first, last):
         state = links[parent, STATE]
-        for action in range(n_actions if state >= 0 and work[0] >= 0 else 0):
+        if state < 0 or work[0] < 0:
+            continue
+        for action in range(n_actions):
             if not moves.legal[state, action]:
                 continue
             for objective in range(len(worst)):

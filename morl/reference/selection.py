@@ -3,7 +3,7 @@
 import numpy as np
 
 from morl.core.arrays import Floats, Ints
-from morl.core.kernel import kernel
+from morl.core.compile.kernel import kernel
 from morl.core.solutions import FrontKind
 from morl.metrics.pruning import convex_indices, pareto_indices
 

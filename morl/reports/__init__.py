@@ -1,1 +1,6 @@
-"""Front files in; statistics, tables, figures and pages out."""
+"""Tables, figures and pages."""
+
+import lazy_loader
+
+# For `morl.plots`.
+__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, submodules=["plots"])

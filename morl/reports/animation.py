@@ -9,7 +9,7 @@ from morl.core.instance import Instance
 from morl.core.picture import rasterise
 from morl.core.policy import Policy
 from morl.reference.episodes import visited_states
-from morl.reports.portraits import has_routes, spread_rows
+from morl.reports.instance_figures import has_routes, spread_rows
 from morl.reports.style import color
 
 _MOST_FRAMES = 200

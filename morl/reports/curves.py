@@ -9,12 +9,19 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullLocator
 
-from morl.reports.groups import Group, Measure, by_solver, solver_label
-from morl.reports.scores import Scored, score_matrix
-from morl.reports.statistics import Estimate, performance_profile
-from morl.reports.style import MUTED, add_legend, new_axes
+from morl.reports.groups import (
+    Group,
+    Measure,
+    by_solver,
+    reference_kinds,
+    solver_label,
+    solver_looks,
+)
+from morl.reports.style import MUTED, add_legend, name_reference, new_axes
 from morl.reports.summaries import TARGET_LOSS, estimate
 from morl.reports.text import escape_mathtext
+from morl.scoring.runs import Scored, score_matrix
+from morl.scoring.statistics import Estimate, performance_profile
 
 
 def learning_curve(scored: Scored, group: Group, measure: Measure) -> Figure:
@@ -28,11 +35,11 @@ def learning_curve(scored: Scored, group: Group, measure: Measure) -> Figure:
             for steps, at in rows.groupby("steps")
             if at[measure.column].count() == runs and (found := estimate(at, measure.column))
         }
-        draw_estimates(ax, curve, solver_label(solver, rows), scored.looks[solver])
+        draw_estimates(ax, curve, solver_label(solver, rows), solver_looks(scored)[solver])
     if ax.lines:
         ax.set_xscale("log")
     ax.set_xlabel("Steps")
-    return _finished(figure, ax, measure)
+    return _finished(figure, ax, measure, group.final)
 
 
 def parameter_curve(
@@ -48,11 +55,11 @@ def parameter_curve(
             if found := estimate(rows, measure.column):
                 curves.setdefault((solver, solver_label(solver, rows)), {})[place] = found
     for (solver, label), curve in curves.items():
-        draw_estimates(ax, curve, label, scored.looks[solver])
+        draw_estimates(ax, curve, label, solver_looks(scored)[solver])
     if len(values) <= 8 or not numeric:
         ax.set_xticks(places, [escape_mathtext(value) for value in values])
     ax.set_xlabel(escape_mathtext(name))
-    return _finished(figure, ax, measure)
+    return _finished(figure, ax, measure, pd.concat([group.final for group in groups]))
 
 
 def profile(scored: Scored, group: Group, measure: Measure) -> Figure:
@@ -64,12 +71,15 @@ def profile(scored: Scored, group: Group, measure: Measure) -> Figure:
     for solver, rows in by_solver(group.final.assign(score=-losses.fillna(2 * levels[-1]))):
         shares = performance_profile(score_matrix(rows, "score"), -levels)
         label = escape_mathtext(solver_label(solver, rows))
-        ax.step(levels, shares, where="post", label=label, color=scored.looks[solver]["color"])
+        ax.step(
+            levels, shares, where="post", label=label, color=solver_looks(scored)[solver]["color"]
+        )
     ax.set_xscale("symlog", linthresh=TARGET_LOSS, linscale=0.6)
     ax.xaxis.set_major_formatter(FuncFormatter(lambda loss, _: f"{loss:g}"))
     name = f"1 − {measure.title}" if measure.best else measure.title
     ax.set(xlim=(0, levels[-1]), ylim=(-0.02, 1.02), xlabel=f"{name}, normalised")
     ax.set_ylabel("Share of runs at or under")
+    name_reference(ax, reference_kinds(group.final, measure.reference))
     add_legend(figure)
     return figure
 
@@ -89,7 +99,9 @@ def draw_estimates(
         ax.vlines(places, low, high, color=look["color"])
 
 
-def _finished(figure: Figure, ax: Axes, measure: Measure) -> Figure:
+def _finished(figure: Figure, ax: Axes, measure: Measure, rows: pd.DataFrame) -> Figure:
+    if measure.reference:
+        name_reference(ax, reference_kinds(rows, measure.reference))
     if measure.best is None:
         ax.set_ylabel(measure.title)
     else:

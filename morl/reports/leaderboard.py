@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from morl.competitions.events import PHASES, Event
+from morl.competitions.folder import Competition
+from morl.competitions.standings import standings
 from morl.core.files import write_atomically
-from morl.experiments.competitions.events import PHASES, Event
-from morl.experiments.competitions.folder import Competition
-from morl.experiments.competitions.standings import standings
 from morl.reports.page import Block, Code, Section, render_page
 from morl.reports.tables import Table
 

@@ -13,12 +13,12 @@ from matplotlib.colors import Normalize, TwoSlopeNorm
 
 from morl import metrics
 from morl.errors import InputError
+from morl.fronts import Fronts
+from morl.fronts.collection import default_objectives
 from morl.metrics.arrays import Floats, Points, as_pair, as_points
 from morl.metrics.loss import worst_linear_loss
 from morl.metrics.utilities import Utility, best_utilities, is_linear, resolve_utility
 from morl.reports import style
-from morl.reports.fronts import Fronts
-from morl.reports.fronts.collection import default_objectives
 from morl.reports.text import escape_mathtext
 
 __all__ = ["fronts", "parallel_coordinates", "utility_loss"]

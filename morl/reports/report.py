@@ -12,10 +12,10 @@ from morl.experiments.store import ResultStore
 from morl.reports import sections, summaries
 from morl.reports.groups import benchmark_groups
 from morl.reports.page import Picture, pictures_in, render_page
-from morl.reports.scores import Scored
 from morl.reports.studies import study_sections
 from morl.reports.tables import Table, to_csv, to_latex
 from morl.reports.text import escape_latex
+from morl.scoring.runs import Scored
 
 _FIGURE_LIST = ".written"
 

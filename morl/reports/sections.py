@@ -6,12 +6,20 @@ from collections.abc import Iterator, Sequence
 from morl.experiments.records import Failure
 from morl.experiments.store import ResultStore
 from morl.reports import curves, summaries
-from morl.reports.groups import MUL, PARETO_EPSILON, SCORE, Group, Measure, pooled_groups
+from morl.reports.groups import (
+    MUL,
+    PARETO_EPSILON,
+    SCORE,
+    Group,
+    Measure,
+    pooled_groups,
+    solver_looks,
+)
 from morl.reports.page import Block, Code, Folded, Gallery, Notice, Picture, Section
-from morl.reports.scores import Scored, name_gammas
 from morl.reports.showcase import showcase
 from morl.reports.sweeps import find_sweeps
 from morl.reports.tables import Table
+from morl.scoring.runs import Scored, name_gammas
 
 _MOST_SHOWCASES = 2
 _MOST_SWEEPS = 6
@@ -23,7 +31,7 @@ def lead(scored: Scored) -> str:
     results = scored.results
     counts = {
         "run": len(results.runs),
-        "solver": len(scored.looks),
+        "solver": len(solver_looks(scored)),
         "instance": len(results.instances),
     }
     runs, solvers, instances = (_counted(count, noun) for noun, count in counts.items())
@@ -39,6 +47,15 @@ def warnings(scored: Scored) -> list[str]:
         found.append(f"{_counted(len(results.failures), 'run')} failed, and no table counts them.")
     if results.missing:
         found.append(f"{_counted(results.missing, 'run')} remain: run the experiment again.")
+    if results.outdated:
+        found.append(
+            "An earlier version of the judge made this folder, and some of its numbers may be "
+            "wrong: run the experiment again, which keeps the runs that still hold."
+        )
+    if missed := [text for each in results.instances.values() for text in each.missed_aims]:
+        found.append(
+            f"{_counted(len(missed), 'reference')} missed the error aimed for: {missed[0]}."
+        )
     beating = scored.rows[scored.rows["beats_reference"].astype(bool)]
     findings = {
         "give bare value vectors, which are the solver's claims and were not measured": final[
@@ -73,12 +90,12 @@ def report_sections(scored: Scored, groups: list[Group], store: ResultStore) -> 
 
 def _benchmark_blocks(scored: Scored, group: Group, closer: Gallery | None) -> Iterator[Block]:
     if not group.scalar and set(group.final["reference_kind"]) <= {"exact", "declared"}:
+        yield " ".join(group.reference_notes)
         yield summaries.headline_cards(scored, group)
     yield _learning_curves(scored, group)
     if closer:
         yield closer
     yield summaries.main_table(group)
-    yield summaries.describe_references(group)
     yield Folded(
         "Interquartile means, chances of improvement, profiles and steps to a target",
         [*_statistics_blocks(scored, group), summaries.raw_table(group)],
@@ -186,8 +203,11 @@ def _method_blocks(scored: Scored, groups: list[Group]) -> Iterator[Block]:
             "Some values are estimates from episodes, and the best of many estimates is "
             "optimistic. The column value_standard_error of results.csv has their standard errors."
         )
-    if (rows["eum_standard_error"] > 0).any():
-        yield "Some EUMs are estimates, with the column eum_standard_error of results.csv."
+    if (rows[["eum_standard_error", "eum_loss_standard_error"]] > 0).any(axis=None):
+        yield (
+            "Some EUMs are estimates from sampled weights. The columns eum_standard_error and "
+            "eum_loss_standard_error of results.csv have their standard errors."
+        )
     if len(gammas := sorted(set(rows["gamma"]))) > 1:
         yield f"Runs under {name_gammas(gammas)} are never pooled."
     notes = Counter(

@@ -12,12 +12,12 @@ from morl.core.policy import Policy
 from morl.errors import InputError
 from morl.experiments.records import RunRecord
 from morl.experiments.store import ResultStore
-from morl.reports import portraits
-from morl.reports.groups import Group
+from morl.reports import instance_figures
+from morl.reports.groups import Group, solver_looks
 from morl.reports.page import Gallery, Picture
-from morl.reports.scores import Scored
-from morl.reports.style import add_legend, new_figure, tidy
-from morl.reports.yardsticks import Yardstick
+from morl.reports.style import add_legend, name_reference, new_figure, tidy
+from morl.scoring.runs import Scored
+from morl.scoring.scorer import Scorer
 
 _MISSED = "#c1121f"
 _CANDIDATES = 50
@@ -25,11 +25,11 @@ _CANDIDATES = 50
 
 def showcase(scored: Scored, group: Group, store: ResultStore) -> Gallery | None:
     """The instance whose front is least convex, as each solver's first seed left it."""
-    names = [name for name in group.final["instance"].unique() if name in scored.yardsticks]
+    names = [name for name in group.final["instance"].unique() if name in scored.scorers]
     if group.scalar or not names:
         return None
-    name = max(names[:_CANDIDATES], key=lambda each: _concavity(scored.yardsticks[each]))
-    against, objectives = scored.yardsticks[name], scored.results.instances[name].objectives
+    name = max(names[:_CANDIDATES], key=lambda each: _concavity(scored.scorers[each]))
+    against, objectives = scored.scorers[name], scored.results.instances[name].objectives
     benchmark = group.rows["benchmark"].iloc[0]
     runs: dict[str, RunRecord] = {}
     for run in scored.results.runs:
@@ -38,10 +38,10 @@ def showcase(scored: Scored, group: Group, store: ResultStore) -> Gallery | None
     instance = _drawable(store, name)
     pictures = []
     for solver, run in runs.items():
-        values, color = run.checkpoints[-1].values, scored.looks[solver]["color"]
+        values, color = run.checkpoints[-1].values, solver_looks(scored)[solver]["color"]
         figure = _front_figure(against, objectives, values, color, with_field=bool(instance))
         if instance:
-            _add_routes(figure, instance, values, store.policies(run.key), color)
+            _add_routes(figure, instance, values, _stored_policies(store, run), color)
         found = against.found(values)
         title = f"{solver}: {found.sum()} of {len(found)} points"
         title += "" if run.checkpoints[-1].measured else " claimed"
@@ -49,15 +49,16 @@ def showcase(scored: Scored, group: Group, store: ResultStore) -> Gallery | None
     return Gallery(
         pictures,
         f"The instance {name}, whose front is the least convex, after each solver's first seed. "
-        f"Outlines are the Pareto reference ({against.pareto.kind}), dots are the solver's "
+        f"Outlines are the Pareto reference, dots are the solver's "
         "points, and crosses are the points that it missed. No linear utility prefers a point "
         "under the convex hull, so missing those costs no MUL."
         + (f" A dot under a cross is worse in {objectives[0]}." if len(objectives) == 3 else ""),
     )
 
 
-def _concavity(against: Yardstick) -> float:
-    return metrics.convexity_gap(against.pareto.values) / against.scale
+def _concavity(against: Scorer) -> float:
+    front = against.pareto.values
+    return metrics.convexity_gap(front) / (float(np.ptp(front, axis=0).max()) or 1.0)
 
 
 def _drawable(store: ResultStore, name: str) -> Instance | None:
@@ -65,19 +66,29 @@ def _drawable(store: ResultStore, name: str) -> Instance | None:
         instance = store.instance(name)
     except InputError:  # someone's own domain, which this process does not know
         return None
-    return instance if portraits.has_routes(instance) else None
+    return instance if instance_figures.has_routes(instance) else None
+
+
+def _stored_policies(store: ResultStore, run: RunRecord) -> Sequence[Policy]:
+    try:
+        return store.policies(run.key)
+    except InputError:  # someone's own kind of policy, likewise
+        return ()
 
 
 def _front_figure(
-    against: Yardstick, objectives: Sequence[str], values: Floats, color: str, with_field: bool
+    against: Scorer, objectives: Sequence[str], values: Floats, color: str, with_field: bool
 ) -> Figure:
     figure = new_figure(3.6, 6.2 if with_field else 3.1)
     ax = tidy(figure.add_subplot(1 + with_field, 1, 1))
     front = against.pareto.values
-    portraits.draw_front(ax, front, objectives)
-    portraits.draw_points(ax, values, marker="o", ms=5.5, color=color, label="found")
+    instance_figures.draw_front(ax, front, objectives)
+    instance_figures.draw_points(ax, values, marker="o", ms=5.5, color=color, label="found")
     missed = front[~against.found(values)]
-    portraits.draw_points(ax, missed, marker="x", ms=4.5, color=_MISSED, lw=0, label="missed")
+    instance_figures.draw_points(
+        ax, missed, marker="x", ms=4.5, color=_MISSED, lw=0, label="missed"
+    )
+    name_reference(ax, against.pareto.label)
     add_legend(figure)
     return figure
 
@@ -86,6 +97,6 @@ def _add_routes(
     figure: Figure, instance: Instance, values: Floats, policies: Sequence[Policy], color: str
 ) -> None:
     order = np.argsort(values[:, 0])
-    rows = portraits.spread_rows(len(policies), portraits.MOST_ROUTES)
+    rows = instance_figures.spread_rows(len(policies), instance_figures.MOST_ROUTES)
     shown = [policies[order[row]] for row in rows]
-    portraits.draw_routes(figure.add_subplot(2, 1, 2), instance, shown, [color] * len(shown))
+    instance_figures.draw_routes(figure.add_subplot(2, 1, 2), instance, shown, [color] * len(shown))

@@ -1,5 +1,6 @@
 """The look that all figures share. Nothing here changes Matplotlib's global settings."""
 
+import textwrap
 from collections.abc import Iterable
 from typing import Any
 
@@ -71,4 +72,11 @@ def add_legend(figure: Figure) -> None:
         frameon=False,
         fontsize=8,
         **spacing,
+    )
+
+
+def name_reference(ax: Axes, label: str) -> None:
+    """A figure travels without its page, so it says what it was measured against."""
+    ax.set_title(
+        textwrap.fill(f"Reference: {label}", 60), loc="left", fontsize=7, color=MUTED, pad=2
     )

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from morl.core.arrays import Floats
-from morl.reports import statistics
 from morl.reports.groups import (
     CONVEX_EPSILON,
     EUM,
@@ -20,11 +19,13 @@ from morl.reports.groups import (
     Measure,
     by_solver,
     solver_label,
+    solver_looks,
 )
 from morl.reports.page import Card, Cards
-from morl.reports.scores import Scored, score_matrix
-from morl.reports.statistics import Estimate
-from morl.reports.tables import Cell, Table, format_bound
+from morl.reports.tables import Cell, Table
+from morl.scoring import statistics
+from morl.scoring.runs import Scored, score_matrix
+from morl.scoring.statistics import Estimate
 
 TARGET_LOSS = 0.01
 
@@ -92,7 +93,8 @@ def _table(
         runs: Cell = answered if answered == len(rows) else f"{answered} of {len(rows)}"
         cells = [estimate(rows, measure.column, statistic) for measure in measures]
         table.append([solver_label(solver, rows), runs, *cells])
-    return Table(["Solver", "Runs", *(measure.title for measure in measures)], table, caption)
+    columns = ["Solver", "Runs", *(measure.title for measure in measures)]
+    return Table(columns, table, caption, group.reference_notes)
 
 
 def improvement_table(group: Group, measure: Measure) -> Table:
@@ -143,6 +145,7 @@ def steps_table(group: Group) -> Table:
         table,
         f"The runs that reach a normalised loss of {TARGET_LOSS}, and the checkpoint by which "
         "more than half of all runs have done so.",
+        group.reference_notes,
     )
 
 
@@ -156,7 +159,7 @@ def headline_cards(scored: Scored, group: Group) -> Cards:
             (_percent(rows["front_found"].fillna(0).mean()), "of the Pareto points found"),
         ]
         aim = {"convex": "seeks the convex set", "pareto": "seeks the Pareto front"}
-        color = scored.looks[solver]["color"]
+        color = solver_looks(scored)[solver]["color"]
         cards.append(Card(solver_label(solver, rows), aim.get(seeks[solver], ""), facts, color))
     return Cards(cards)
 
@@ -164,22 +167,3 @@ def headline_cards(scored: Scored, group: Group) -> Cards:
 def _percent(share: float) -> str:
     """Only all is 100%."""
     return f"{min(round(100 * share), 99) if share < 1 else 100}%"
-
-
-def describe_references(group: Group) -> str:
-    instances = group.final.drop_duplicates("instance")
-    kinds = {"Pareto reference": "reference", "Convex reference": "convex_reference"}
-    sentences = []
-    for name, prefix in ({"Optimum": "reference"} if group.scalar else kinds).items():
-        parts = []
-        for kind, rows in instances.groupby(f"{prefix}_kind"):
-            bound = format_bound(rows[f"{prefix}_error"].max())
-            wording = {
-                "exact": "exact",
-                "approximate": f"approximate ({bound})",
-                "declared": "declared by the environment (unproven)",
-                "union": "unknown, so the best of all runs stands in (unproven)",
-            }
-            parts.append(f"{wording[kind]} on {len(rows)} of {len(instances)}")
-        sentences.append(f"{name}: {'; '.join(parts) or 'none'}.")
-    return " ".join(sentences)

@@ -1,7 +1,6 @@
 """One table, written for a terminal, a spreadsheet or LaTeX. Text stays text in each."""
 
 import csv
-import decimal
 import io
 import math
 from collections.abc import Iterable, Sequence
@@ -13,19 +12,23 @@ import rich.box
 import rich.console
 import rich.table
 
-from morl.reports.statistics import Estimate
 from morl.reports.text import escape_latex, escape_rich, escape_spreadsheet
+from morl.scoring.statistics import Estimate
 
 Cell: TypeAlias = str | int | float | Estimate | None
 
 
 @dataclass(frozen=True)
 class Table:
-    """Rows of cells. None or NaN is an empty cell, and an `Estimate` shows its interval."""
+    """Rows of cells. None or NaN is an empty cell, and an `Estimate` shows its interval.
+
+    `notes` are short lines without which the numbers mislead, so they are part of every form.
+    """
 
     columns: Sequence[str]
     rows: Sequence[Sequence[Cell]]
     caption: str = ""
+    notes: Sequence[str] = ()
 
     @property
     def numeric(self) -> list[bool]:
@@ -47,14 +50,6 @@ def format_number(number: float, digits: int = 4) -> str:
     return f"{number + 0.0:.{digits}g}"
 
 
-def format_bound(error: float) -> str:
-    """A certified error in two digits, rounded up so that it is still a bound."""
-    if not math.isfinite(error):
-        return "error unproven"
-    rounded = decimal.Context(2, decimal.ROUND_CEILING).create_decimal(repr(float(error)))
-    return f"error ≤ {float(rounded):g}"
-
-
 def cell_text(cell: Cell, digits: int = 4) -> tuple[str, str]:
     """A cell's value and its interval, which may be empty."""
     if cell is None or isinstance(cell, str):
@@ -73,8 +68,8 @@ def print_table(table: Table, digits: int = 4) -> None:
     if screen.is_terminal and unbounded.measure(shown).maximum > screen.width:
         shown = _rich_table(table, "\n", digits)
     unbounded.print(shown)
-    if table.caption:
-        screen.print(escape_rich(table.caption))
+    for text in filter(None, [*table.notes, table.caption]):
+        screen.print(escape_rich(text))
 
 
 def _rich_table(table: Table, space: str, digits: int) -> rich.table.Table:
@@ -97,6 +92,7 @@ def _rich_table(table: Table, space: str, digits: int) -> rich.table.Table:
 def to_latex(table: Table) -> str:
     """A `tabular` for the booktabs package, with the caption as a comment."""
     lines = [f"% {escape_latex(table.caption)}"] if table.caption else []
+    whole_row = rf"\multicolumn{{{len(table.columns)}}}{{l}}"
     lines += [
         rf"\begin{{tabular}}{{{''.join('r' if each else 'l' for each in table.numeric)}}}",
         r"\toprule",
@@ -104,6 +100,7 @@ def to_latex(table: Table) -> str:
         r"\midrule",
         *map(_latex_row, table.rows),
         r"\bottomrule",
+        *(rf"{whole_row}{{\footnotesize {escape_latex(note)}}} \\" for note in table.notes),
         r"\end{tabular}",
     ]
     return "\n".join(lines) + "\n"

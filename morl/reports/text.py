@@ -25,6 +25,7 @@ _LATEX = str.maketrans(
         "|": r"\textbar{}",
         "`": r"\textasciigrave{}",
         "−": "$-$",
+        "≤": r"$\leq$",
         # pdfLaTeX stops at a Greek letter, and names such as "ε-greedy" are common.
         **{letter: _latex_greek(letter) for letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"},
     }

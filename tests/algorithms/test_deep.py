@@ -4,6 +4,10 @@ import pytest
 
 import morl
 from morl.core.policy import policy_from_arrays
+from morl.core.registry import SOLVERS
+from morl.core.solver import Task
+from morl.reference.episodes import visited_states
+from morl.solving.running import run_solver
 
 GAME = """BasicGame
   SpriteSet
@@ -59,6 +63,18 @@ def test_they_run_through_the_runner_on_flat_observations(peer, tmp_path):
         morl.run({**keys, "benchmarks": tables}, tmp_path, jobs=1).query("final")["eum"].count()
         == 4
     )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["dqn", "dueling-per-dqn", "a2c"])
+def test_they_make_no_illegal_move(peer, name):
+    """Such a move leaves the board as it is, and a game of nine cells has at most five of ours."""
+    peer("tianshou")
+    game = morl.instance_from_dict({"domain": "gdl"})
+    task = Task(game, [1200], 0)
+    found, (final,) = run_solver(SOLVERS[name](), task)
+    assert final.episodes >= final.online_steps // 5
+    assert max(len(visited_states(game, found.policies[0], seed)) for seed in range(30)) <= 6
 
 
 def test_a_missing_extra_names_its_command(monkeypatch):

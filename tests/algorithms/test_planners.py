@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 import morl
@@ -37,3 +38,13 @@ def test_what_planners_refuse_or_warn_of():
         assert not len(
             morl.solve(SMALL, "mcts", steps=10, steps_per_move=9, weights=[1, 1, 1]).values
         )
+
+
+def test_a_discounted_problem_is_optimised_as_stated():
+    """Waiting one step pays 1.06 for 1: worth it at γ = 0.95, and not at 0.95 × 0.99."""
+    moves, rewards = np.zeros((3, 2, 3)), np.array([[1, 0], [1.06, 1.06], [0, 0]])[..., None]
+    moves[0, 1, 1] = moves[0, 0, 2] = moves[1:, :, 2] = 1
+    instance = morl.instance_from_arrays(moves, rewards, start=0, terminal=[2], gamma=0.95)
+    keys = {"steps": 500, "steps_per_move": 50}
+    assert morl.solve(instance, "random-search", **keys).values == pytest.approx(0.95 * 1.06)
+    assert morl.solve(instance, "random-search", gamma=0.99, **keys).values == pytest.approx(1)

@@ -5,8 +5,8 @@ from scipy.stats import spearmanr
 
 import morl
 from morl.core.solver import Task
-from morl.experiments.entrants import find_entrant
-from morl.experiments.solving import run_solver
+from morl.solving.factories import find_solver
+from morl.solving.running import run_solver
 
 TAXI = morl.instance_from_dict({"domain": "taxi"})
 CAR = morl.instance_from_dict({"domain": "mountain-car"})
@@ -90,7 +90,7 @@ def test_the_lambda_test_orders_the_agents_and_grows_harder_with_complexity():
     }
 
     def rewards(name, **settings):
-        solver = find_entrant(name).build(settings)
+        solver = find_solver(name).build(settings)
         runs = (run_solver(solver, Task(each, [10_000], 0))[1] for each in tests)
         return np.array([run[-1].online_reward[0] / 10_000 for run in runs])
 

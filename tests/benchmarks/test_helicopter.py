@@ -6,7 +6,7 @@ import pytest
 import morl
 from morl.benchmarks import Helicopter
 from morl.benchmarks.helicopter import rules
-from morl.benchmarks.helicopter.controllers import baseline_controller
+from morl.benchmarks.helicopter.policies import baseline_policy
 from morl.benchmarks.trained import read_trained
 from perf.plain.helicopter import PlainHelicopter
 
@@ -40,9 +40,9 @@ def test_the_baseline_earns_the_recorded_returns(conformance_data, year):
     traces, instances = recorded(conformance_data, year)
     for row in traces["baseline_scores"]:
         calm = instances[row["training_set"]]
-        exact = morl.evaluate(calm, baseline_controller()).value[0]
+        exact = morl.evaluate(calm, baseline_policy()).value[0]
         assert exact == pytest.approx(row["noise_free_return"], rel=1e-9)
-        noisy = morl.evaluate({**calm, "noise": 1}, baseline_controller(), episodes=30).value[0]
+        noisy = morl.evaluate({**calm, "noise": 1}, baseline_policy(), episodes=30).value[0]
         assert noisy == pytest.approx(
             row["mean_return"], abs=4 * row["sd_return"] * (2 / 30) ** 0.5
         )
@@ -60,7 +60,7 @@ def test_trials_never_crash_and_cost_a_tenth_of_the_baseline(year):
     for instance in Helicopter(year=year).sample(2, seed=11):
         env, agent = morl.make_env(instance), morl.make_agent("helicopter-trials", instance)
         cost = -morl.train(agent, instance, 100 * 6000)[0] / 100
-        assert cost < -morl.evaluate(instance, baseline_controller(), episodes=3).value[0] / 10
+        assert cost < -morl.evaluate(instance, baseline_policy(), episodes=3).value[0] / 10
         # A crash would cut an episode short, and the 101st would have begun.
         assert agent._counts.sum() == 100
         assert env.action_space.contains(agent.start(env.reset(seed=0)[0]))
@@ -81,7 +81,7 @@ def test_it_agrees_with_a_plain_implementation():
     env = morl.make_env({"domain": "helicopter", "wind": (0.4, -0.9), "noise": 0})
     observation, plain = env.reset(seed=0)[0], PlainHelicopter((0.4, -0.9), noise=0)
     for _ in range(200):
-        action = baseline_controller()(observation)
+        action = baseline_policy()(observation)
         observation, reward, *_ = env.step(action)
         expected = plain.step(action)
         assert [*observation, reward] == pytest.approx([*expected[0], expected[1]], abs=1e-9)

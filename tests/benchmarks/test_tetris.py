@@ -5,7 +5,7 @@ import pytest
 
 import morl
 from morl.benchmarks.tetris import adversary
-from morl.benchmarks.tetris.solvers import tuned_controller
+from morl.benchmarks.tetris.solvers import tuned_policy
 from perf.plain.tetris import PlainTetris
 
 
@@ -63,15 +63,13 @@ def test_pieces_follow_their_weights_and_the_adversary_makes_games_shorter():
         [0.75, 0.25, *[0] * 5], abs=0.03
     )
     low = {"domain": "tetris", "width": 6, "height": 8}
-    fair, evil = (morl.evaluate({**low, "evilness": e}, tuned_controller()) for e in (0, 0.9))
+    fair, evil = (morl.evaluate({**low, "evilness": e}, tuned_policy()) for e in (0, 0.9))
     assert evil.value < 0.7 * fair.value
 
 
 def test_the_stored_controller_clears_ten_thousand_rows():
     assert (
-        morl.evaluate(
-            {"domain": "tetris", "horizon": 250_000}, tuned_controller(), episodes=3
-        ).value
+        morl.evaluate({"domain": "tetris", "horizon": 250_000}, tuned_policy(), episodes=3).value
         > 10_000
     )
 
@@ -79,7 +77,7 @@ def test_the_stored_controller_clears_ten_thousand_rows():
 def test_the_compiled_controller_acts_as_the_stepped_one():
     game, policy = (
         {"domain": "tetris", "pieces": [0, 3, 4, 1, 2], "horizon": 900},
-        tuned_controller(),
+        tuned_policy(),
     )
     env, act, total = morl.make_env(game), policy.start(), 0
     observation, _ = env.reset(seed=0)
@@ -92,7 +90,7 @@ def test_the_compiled_controller_acts_as_the_stepped_one():
 def test_cross_entropy_learns_from_zero():
     game = {"domain": "tetris", "width": 6, "height": 8}
     found = morl.solve(game, "tetris-cross-entropy", steps=300_000, population=30, elite=5)
-    assert found.values[0, 0] > 0.5 * morl.evaluate(game, tuned_controller()).value[0]
+    assert found.values[0, 0] > 0.5 * morl.evaluate(game, tuned_policy()).value[0]
 
 
 def test_an_agent_plays_on_after_its_rewards_stop_counting():

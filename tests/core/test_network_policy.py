@@ -3,7 +3,7 @@ import pytest
 
 import morl
 from morl.core.network_policy import NetworkPolicy
-from morl.core.policy import FunctionPolicy, policy_from_arrays
+from morl.core.policy import PolicyAdapter, policy_from_arrays
 
 INSTANCE = morl.instance_from_dict({"domain": "traveller", "horizon": 30, "gamma": 0.9})
 
@@ -27,7 +27,7 @@ def test_outputs_follow_the_documented_layout():
 def test_compiled_stored_and_plain_play_agree(seed):
     policy = random_network(seed)
     stored = policy_from_arrays(policy.kind, policy.to_arrays())
-    plain = morl.evaluate(INSTANCE, FunctionPolicy(policy.start()), episodes=2).value
+    plain = morl.evaluate(INSTANCE, PolicyAdapter(policy.start()), episodes=2).value
     assert morl.evaluate(INSTANCE, stored, episodes=2).value == pytest.approx(plain)
 
 

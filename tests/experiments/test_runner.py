@@ -2,6 +2,7 @@ import errno
 import json
 import signal
 import subprocess
+import time
 import zipfile
 from pathlib import Path
 
@@ -11,9 +12,8 @@ import pytest
 
 import morl
 from morl.experiments import store
-from morl.experiments.loading import load_experiment
+from morl.experiments.loading import experiment_text, load_experiment
 from morl.experiments.runner import run_experiment
-from morl.experiments.toml_text import experiment_text
 
 EXPERIMENT = {
     "seeds": 2,
@@ -96,7 +96,7 @@ def test_a_module_that_a_solver_imports_as_it_runs_is_watched_and_stored(workspa
     assert Path("out/source.py").read_text() == "V = [[-900, 0, 0]]"
 
 
-@pytest.mark.filterwarnings("ignore::morl.metrics.EstimateWarning")
+@pytest.mark.filterwarnings("error::morl.metrics.EstimateWarning")
 def test_a_hypervolume_that_is_too_costly_leaves_the_other_metrics(workspace):
     def many(env, steps, seed):
         yield np.random.default_rng(0).dirichlet([1] * 12, 60)
@@ -129,6 +129,37 @@ def test_a_broken_solver_costs_its_own_run_and_is_tried_again(workspace):
     assert (len(results.runs), results.failures) == (4, [])
 
 
+def test_judging_has_a_time_limit_of_its_own(workspace):
+    def slow_to_judge(env, steps, seed, pause):
+        yield lambda observation: time.sleep(pause) or 0
+
+    solver = {"name": slow_to_judge, "pause": [0.25, 600], "time_limit": 0.5}
+    keys = {"solvers": [solver], "seeds": 1, "episodes": 4, "judge_time_limit": 3}
+    results = run("out", **keys, benchmarks=[{"domain": "traveller", "count": 1, "horizon": 1}])
+    assert [each.settings["pause"] for each in results.runs] == [0.25]
+    assert "judge_time_limit" in results.failures[0].reason
+
+
+def test_absurd_claims_fail_their_own_run_only(workspace):
+    def boaster(env, steps, seed):
+        yield [[1e308, -1e308, 0], [-1e308, 1e308, 0]]
+
+    with pytest.raises(morl.RunsFailedError, match="6 of 12 runs"):
+        morl.run({**EXPERIMENT, "solvers": [boaster, "ols"]}, "out", jobs=1)
+    assert set(morl.load_results("out")["solver"]) == {"ols"} and Path("out/table.tex").exists()
+
+
+def test_the_order_of_a_set_does_not_follow_the_callers_hash_seed(workspace, monkeypatch):
+    def by_set_order(env, steps, seed):
+        yield [-100.0 - float("".join(set("123456789"))), 0, 0]
+
+    found = []
+    for seed in "1", "2":
+        monkeypatch.setenv("PYTHONHASHSEED", seed)
+        found.append(run(seed, solvers=[by_set_order], seeds=1).runs[0].checkpoints[-1].values)
+    assert np.array_equal(*found)
+
+
 def test_a_run_is_plain_data_whose_policies_still_earn_its_values(workspace):
     results = run(
         "out", solvers=["chvi"], benchmarks=[{"domain": "traveller", "failure": 0.2, "count": 1}]
@@ -144,12 +175,15 @@ def test_a_run_is_plain_data_whose_policies_still_earn_its_values(workspace):
 
 
 @pytest.mark.slow
-def test_dask_gives_the_same_results_though_a_worker_is_killed(workspace, spawn, wait_until):
+@pytest.mark.parametrize("victim", ["worker", "scheduler"])
+def test_dask_gives_the_same_results_though_it_is_killed(workspace, spawn, wait_until, victim):
     elsewhere, address_file = workspace / "elsewhere", workspace / "scheduler.json"
     elsewhere.mkdir()
     local = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
     options = {"cwd": elsewhere, "stderr": subprocess.DEVNULL}
-    spawn("dask", "scheduler", "--port", 0, "--scheduler-file", address_file, *local, **options)
+    scheduler = spawn(
+        "dask", "scheduler", "--port", 0, "--scheduler-file", address_file, *local, **options
+    )
     wait_until(lambda: address_file.exists() and address_file.read_text().rstrip().endswith("}"))
     address = json.loads(address_file.read_text())["address"]
     worker = "dask", "worker", address, "--nthreads", 1, "--no-nanny", *local
@@ -157,9 +191,15 @@ def test_dask_gives_the_same_results_though_a_worker_is_killed(workspace, spawn,
     gate = str(workspace / "gate")
     solvers = ["random-archive", {"name": "mine:walk", "pause": 1.0, "gate": gate}]
     Path("e.toml").write_text(experiment_text({**EXPERIMENT, "solvers": solvers}))
-    runner = spawn("morl", "run", "e.toml", "--out", "cluster", "--scheduler", address)
+    command = "morl", "run", "e.toml", "--out", "cluster", "--scheduler", address
+    runner = spawn(*command, stderr=subprocess.PIPE, text=True)
     wait_until(lambda: len({path.name.split("-")[0] for path in Path(gate).iterdir()}) == 2)
-    workers[0].kill()
-    assert runner.wait() == 0
+    (workers[0] if victim == "worker" else scheduler).kill()
+    said = runner.communicate()[1]
+    assert runner.returncode == (0 if victim == "worker" else 2)
+    if victim == "scheduler":
+        assert "same command resumes" in said and "Traceback" not in said, said
+        assert not list(workspace.glob("cluster/failures/*"))
+        run("cluster", solvers=solvers)
     run("local", jobs=2, solvers=solvers)
     assert_same_results("cluster", "local")

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import morl
 from morl import metrics
 from morl.errors import InputError, TooLargeError
 from tests.metrics.oracles import awkward_set
@@ -99,3 +100,13 @@ def test_tables_whose_columns_differ_in_order_are_refused():
     table = pd.DataFrame({"time": [-1.0], "gold": [3.0]})
     with pytest.raises(ValueError, match="order them alike"):
         metrics.max_utility_loss(table, table[["gold", "time"]])
+
+
+@pytest.mark.parametrize("metric", ["expected_utility", "convex_coverage_set", "max_spread"])
+def test_values_that_would_overflow_are_refused_unless_they_are_dominated(metric):
+    function, small = getattr(metrics, metric), [[1, 0, 0], [0, 1, 0], [0, 0, 1]]
+    with pytest.raises(morl.TooLargeError, match="rescale"):
+        function([*small, [1e308, -1e308, 0]])
+    np.testing.assert_allclose(function([*small, [-1e308] * 3]), function(small))
+    with pytest.raises(morl.TooLargeError, match="rescale"):
+        metrics.hypervolume([[1e120] * 3], 0)

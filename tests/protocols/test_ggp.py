@@ -11,17 +11,17 @@ import morl
 from morl.benchmarks.gdl import load_game
 from morl.benchmarks.gdl.game import BUNDLED
 from morl.errors import ProtocolError
+from morl.protocols.ggp.adapters import SearchAdapter
 from morl.protocols.ggp.manager import over_http, run_match
-from morl.protocols.ggp.minds import Searcher
-from morl.protocols.ggp.player import Mind, Player
+from morl.protocols.ggp.player import MatchAdapter, Player
 from morl.protocols.ggp.serving import PlayerServer
 
 RULES = re.sub(";.*", "", BUNDLED["tictactoe"].read_text())
 
 
 @contextlib.contextmanager
-def player_at(new_mind):
-    player = Player("test", new_mind, print)
+def player_at(new_adapter):
+    player = Player("test", new_adapter, print)
     with PlayerServer("127.0.0.1", 0, player, print, patience=0.5) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server.server_port
@@ -29,7 +29,7 @@ def player_at(new_mind):
 
 
 def test_a_conversation_as_ggp_base_holds_it():
-    with player_at(partial(Searcher, 300)) as port:
+    with player_at(partial(SearchAdapter, 300)) as port:
         send = partial(over_http("127.0.0.1", port), seconds=100)
         assert send("( INFO )") == "((name test) (status available))"
         assert send(f"( START m.1 O ( {RULES} ) 60 60 )") == "ready"
@@ -56,7 +56,7 @@ def test_a_conversation_as_ggp_base_holds_it():
     ],
 )
 def test_bad_requests_are_refused_and_the_player_lives_on(sent, message):
-    with player_at(partial(Searcher, 1)) as port:
+    with player_at(partial(SearchAdapter, 1)) as port:
         with socket.create_connection(("127.0.0.1", port), 20) as stream:
             stream.sendall(b"POST / HTTP/1.0\r\n" + sent)
             reply = stream.makefile("rb").read()
@@ -67,7 +67,7 @@ def test_bad_requests_are_refused_and_the_player_lives_on(sent, message):
 def test_a_stuck_agent_still_answers_and_a_babbler_is_replaced():
     released = threading.Event()
 
-    class Stuck(Mind):
+    class Stuck(MatchAdapter):
         def choose(self, state, deadline):
             released.wait()
 

@@ -15,11 +15,11 @@ from hypothesis import strategies as st
 
 import morl
 from morl.errors import ProtocolError
-from morl.experiments.solving import agent_solver
 from morl.protocols.glue import task_spec
+from morl.protocols.glue.clients import AgentClient
 from morl.protocols.glue.codec import MESSAGES, NAMES, Role, Value, decode, encode
 from morl.protocols.glue.connection import Connection
-from morl.protocols.glue.parties import AgentParty
+from morl.solving.running import agent_solver
 
 LOOPBACK = "127.0.0.1"
 TRAVELLER = morl.benchmarks.CollectingTraveller(width=3, height=3, n_resources=2, horizon=50)
@@ -107,7 +107,7 @@ def test_our_clients_say_what_the_codecs_said(conformance_data, dialect, role):
     if role == "agent":
         solver = agent_solver("sarsa", {"weights": [1] * (parsed.objectives or 1)})
         said = replay(
-            recorded, lambda link: AgentParty(link, lambda s: solver.new_agent(s, 0), None), False
+            recorded, lambda link: AgentClient(link, lambda s: solver.new_agent(s, 0), None), False
         )
         assert len(said) == len(b"".join(replies)) - len("agent:hi")
 

@@ -120,7 +120,7 @@ def test_the_hull_gap_in_closed_form():
     assert hull_gap(hull.values, hull) == pytest.approx(0.5)
 
 
-def test_missed_sightings_are_a_coin_and_leave_the_convex_set_alone():
+def test_missed_sightings_let_a_policy_randomise_and_leave_the_convex_set_alone():
     instance = traveller(observability="partial", miss_probability=0.5, max_pickups=1)
     assert morl.reference_front(instance, "convex").error == 0
     assert morl.reference_front(instance).error == pytest.approx(0.5, abs=0.01)
@@ -159,3 +159,9 @@ def test_a_model_that_is_too_large_is_refused_with_its_size():
     places = [{"x": n % 10, "y": n // 10, "type": 0} for n in range(30)]
     with pytest.raises(morl.TooLargeError, match="107,374,182,400 states"):
         morl.reference_front(traveller(width=10, height=10, resources=places, failure=0.1))
+
+
+def test_a_missed_default_aim_warns():
+    with pytest.warns(UserWarning, match="proven to within"):
+        front = morl.reference_front({"domain": "traveller", "failure": 0.1, "gamma": 0.95})
+    assert front.error > 0.01 * np.ptp(front.values, axis=0).max()

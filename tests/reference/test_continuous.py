@@ -47,3 +47,13 @@ def test_under_failures_the_points_are_estimates_with_a_bound():
     assert 0 < front.standard_errors.max() < 0.1
     assert front.values[:, 1:].max(axis=0) == pytest.approx([1, 1], abs=0.02)
     assert_earned_in_gymnasium(instance, front.policies[-1], front.values[-1])
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_no_policy_beats_the_reference_by_rounding(axis):
+    sides = dict(zip(["width", "height"], np.roll([4, 1], axis).tolist(), strict=True))
+    field = {"domain": "traveller", "continuous": True, **sides}
+    field["resources"] = [{"x": 0, "y": 0, "type": 0}]
+    plan = morl.extend.Plan(np.roll([[np.nextafter(1, 0), 0], [1, 0]], axis, axis=1))
+    assert morl.evaluate(field, plan).value.tolist() == [-4, 1]
+    assert [-4, 1] in morl.reference_front(field).values.tolist()

@@ -9,6 +9,8 @@ import morl
 from morl.benchmarks.gdl.game import BUNDLED
 from morl.benchmarks.trained import read_trained
 from morl.experiments.store import ResultStore
+from morl.experiments.upgrades import _played_otherwise
+from morl.solving.function_solver import FunctionSolver
 from tests.released import freeze
 
 PINS = [json.loads(line) for line in freeze.TRAJECTORIES.read_text().splitlines()]
@@ -99,6 +101,24 @@ def test_results_resume_and_report_without_a_new_run(release):
     assert "momcts" in (folder / "report.html").read_text()
 
 
+def test_users_runs_are_kept_judged_again_or_made_again_as_each_needs(release, monkeypatch, cli):
+    monkeypatch.chdir(folder := release / "own")
+    before = {path: path.read_bytes() for path in folder.glob("runs/*")}
+    assert "earlier version of the judge" in cli("report", folder).err
+    then = morl.load_results(folder).query("final").set_index(["benchmark", "solver"])
+    assert then["eum"]["continuous", "own:grazing"] == pytest.approx((-2 + 1) / 2)
+
+    resumed = cli("run", "experiment.toml", "--out", folder, "--jobs", 1)
+    assert resumed.status == 1 and "1 of 6 runs" in resumed.err and "earlier" not in resumed.err
+    now = morl.load_results(folder).query("final").set_index(["benchmark", "solver"])
+    assert sorted((folder / "ran.txt").read_text().split()) == ["boaster", "first_legal"]
+    assert all(path.read_bytes() == content for path, content in before.items())
+    assert now["seconds"]["calm"].equals(then["seconds"]["calm"])
+    assert now["seconds"]["discounted"].item() != then["seconds"]["discounted"].item()
+    assert now["eum"]["continuous", "own:grazing"] == pytest.approx((-3 + 1) / 2)
+    assert (then["eum"]["masked"].item(), now["eum"]["masked"].item()) == (0, 9)
+
+
 def test_a_learner_goes_on_learning(release):
     taxi = morl.instance_from_dict({"domain": "taxi"})
     saved, fresh = morl.load_learner(release / "learner.npz"), morl.make_agent("q-learning", taxi)
@@ -142,3 +162,16 @@ def test_the_wheel_holds_the_data_files(cli):
     assert len(BUNDLED) == 4 and read_trained("tetris")["seed"] == 0
     assert morl.instance_from_dict({"domain": "vgdl", "game": "zelda"}).game.text
     assert "zintgraf2015" in cli("list").out
+
+
+def test_a_run_that_looked_at_the_frozen_state_is_made_again():
+    def blind(env, steps, seed):
+        state = env.reset()[0]
+        yield lambda observation: int(state[0])
+
+    def peeking(env, steps, seed):
+        yield lambda observation: int(env.state[0])
+
+    instance = morl.instance_from_dict({"domain": "traveller"})
+    solvers = [FunctionSolver(function=each, given={}) for each in (blind, peeking)]
+    assert [_played_otherwise(instance, True, each) for each in solvers] == [False, True]

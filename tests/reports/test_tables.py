@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from morl.reports.statistics import Estimate
-from morl.reports.tables import Table, format_bound, format_number, print_table, to_csv, to_latex
+from morl.core.solutions import Reference, reference_label
+from morl.reports.tables import Table, format_number, print_table, to_csv, to_latex
+from morl.scoring.statistics import Estimate
 
 TABLE = Table(
     ["Name", "Score"], [["a_b & [red]c", Estimate(-12345.6, -20000.0, 0.5)], ["=1", None]]
@@ -18,9 +19,9 @@ def test_numbers(number, text):
 
 
 def test_a_bound_is_rounded_up():
-    assert format_bound(0.0001) == "error ≤ 0.0001"
-    assert format_bound(0.1201) == "error ≤ 0.13"
-    assert format_bound(np.inf) == "error unproven"
+    assert reference_label("bounded", 0.0001) == "bounded (error ≤ 0.0001)"
+    assert reference_label("bounded", 0.1201) == "bounded (error ≤ 0.13)"
+    assert Reference.computed(np.ones((1, 2)), np.inf).label == "best known (unproven)"
 
 
 def test_latex():

@@ -1,1 +1,1 @@
-"""Deep agents from Tianshou. Only `network` and `training` import PyTorch."""
+"""Deep agents from Tianshou. PyTorch is imported only when one of them runs."""

@@ -12,7 +12,7 @@ _LEAST_SIDE = 36  # what the three convolutions need
 
 
 class Network(nn.Module):  # type: ignore[misc]
-    """Gives Q-values or logits, in the form that Tianshou asks for."""
+    """Gives Q-values or logits, in the form that Tianshou asks for; a masked action's is least."""
 
     def __init__(
         self, shape: tuple[int, ...], scale: Floats, n_actions: int, hidden: int, dueling: bool
@@ -39,7 +39,9 @@ class Network(nn.Module):  # type: ignore[misc]
             nn.init.zeros_(head.bias)
 
     def features(self, observations: Any) -> Any:
-        given = torch.as_tensor(observations, device=self.scale.device)
+        given = torch.as_tensor(
+            getattr(observations, "obs", observations), device=self.scale.device
+        )
         if self.pictures:
             return self.body(given.permute(0, 3, 1, 2) * self.scale)
         return self.body(given.reshape(len(given), -1).float() * self.scale)
@@ -49,6 +51,9 @@ class Network(nn.Module):  # type: ignore[misc]
         scores = self.actions(features)
         if self.dueling:
             scores = self.value(features) + scores - scores.mean(dim=1, keepdim=True)
+        if (mask := getattr(observations, "mask", None)) is not None:
+            barred = ~torch.as_tensor(mask, device=scores.device)
+            scores = scores.masked_fill(barred, torch.finfo(scores.dtype).min)
         return scores, None
 
 

@@ -1,12 +1,13 @@
 """A trained network as a policy that is stored as plain arrays."""
 
+import inspect
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 
-from morl.core.arrays import Array, Floats, Ints
+from morl.core.arrays import Array, Flags, Floats, Ints
 from morl.core.policy import Act, Policy
 from morl.errors import import_extra
 
@@ -25,6 +26,7 @@ class DeepPolicy(Policy):
     dueling: bool
     samples: bool
     epsilon: float
+    masked: bool = False
 
     @cached_property
     def _network(self) -> Any:
@@ -41,10 +43,13 @@ class DeepPolicy(Policy):
     def start(self, seed: int | None = None) -> Act:
         rng = np.random.default_rng(seed)
 
-        def choose(observation: Any) -> int:
+        def choose(observation: Any, mask: Flags | None = None) -> int:
+            allowed = np.arange(self.n_actions) if mask is None else np.flatnonzero(mask)
             if rng.random() < self.epsilon:
-                return int(rng.integers(self.n_actions))
-            scores = self._network(np.asarray(observation)[None])[0][0].cpu().numpy()
-            return int(np.argmax(scores + self.samples * rng.gumbel(size=len(scores))))
+                return int(allowed[rng.integers(len(allowed))])
+            scores = self._network(np.asarray(observation)[None])[0][0].cpu().numpy()[allowed]
+            return int(allowed[np.argmax(scores + self.samples * rng.gumbel(size=len(scores)))])
 
+        if self.masked:  # it asks the judge for the mask, and still serves a caller that has none
+            vars(choose)["__signature__"] = inspect.signature(lambda observation, mask: None)
         return choose

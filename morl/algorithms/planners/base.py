@@ -11,8 +11,8 @@ from pydantic import Field
 from morl.algorithms.weighted import WeightedSolver
 from morl.core import rules
 from morl.core.arrays import Array, Flags, Floats, Stream
-from morl.core.instance import Gamma, Instance
-from morl.core.kernel import rules_kernel
+from morl.core.compile.kernel import rules_kernel
+from morl.core.instance import Instance
 from morl.core.random import below
 from morl.core.solver import Progress, Task
 from morl.core.world import (
@@ -50,8 +50,8 @@ class Planner(WeightedSolver):
     steps_per_move
         Simulator steps to search before each move. By default 1000, or fewer if a full-length
         episode would not fit in the budget.
-    depth, gamma
-        How far a line of play is followed, and the discount along it.
+    depth
+        How far a line of play is followed.
     stake
         The worth of winning, and the cost of losing, in games whose score leaves that out.
     episodes
@@ -62,7 +62,6 @@ class Planner(WeightedSolver):
 
     steps_per_move: Annotated[int, Field(ge=1, le=10**7)] | None = None
     depth: int = Field(30, ge=1, le=10_000)
-    gamma: Gamma = 0.99
     stake: float = Field(10_000.0, ge=0)
     episodes: Annotated[int, Field(ge=1)] | None = None
 
@@ -83,7 +82,7 @@ class Planner(WeightedSolver):
         outlook = Outlook(
             world.state,
             self.weights_for(task.instance),
-            self.gamma * task.instance.gamma,
+            self.discount_for(task.instance),
             self.stake,
             self.depth,
             task.simulator.masked,
@@ -127,8 +126,10 @@ def allowed(model: World, outlook: Outlook, wanted: int) -> int:
     if not outlook.masked:
         return wanted
     rules.legal(model.params, model.state, outlook.mask)
+    if outlook.mask[wanted]:
+        return wanted
     chosen, count = wanted, 0
-    for action in range(0 if outlook.mask[wanted] else model.n_actions):
+    for action in range(model.n_actions):
         if outlook.mask[action]:
             count += 1
             chosen = action if below(outlook.rng, count) == 0 else chosen

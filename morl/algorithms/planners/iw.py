@@ -12,7 +12,7 @@ from morl.algorithms.planners.base import Outlook, Planner, allowed, earn
 from morl.algorithms.scalar.features import observation_bounds
 from morl.core import rules
 from morl.core.arrays import Array, Floats, Ints
-from morl.core.kernel import kernel, rules_kernel
+from morl.core.compile.kernel import kernel, rules_kernel
 from morl.core.random import below
 from morl.core.solver import Task
 from morl.core.world import STEP_LIMIT, STEPS, World, has_steps, restore, running

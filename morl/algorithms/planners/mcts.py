@@ -10,7 +10,7 @@ from pydantic import Field
 
 from morl.algorithms.planners.base import Outlook, Planner, allowed, earn, roll_out
 from morl.core.arrays import Floats, Ints
-from morl.core.kernel import rules_kernel
+from morl.core.compile.kernel import rules_kernel
 from morl.core.random import uniform
 from morl.core.solver import Task
 from morl.core.world import World, has_steps, restore, running

@@ -6,7 +6,7 @@ from functools import partial
 from typing import ClassVar
 
 from morl.algorithms.planners.base import Outlook, Planner, any_action, earn, roll_out
-from morl.core.kernel import rules_kernel
+from morl.core.compile.kernel import rules_kernel
 from morl.core.solver import Task
 from morl.core.world import World, has_steps, restore, running
 

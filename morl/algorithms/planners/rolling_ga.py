@@ -10,7 +10,7 @@ from pydantic import Field
 
 from morl.algorithms.planners.base import Outlook, Planner, allowed, earn
 from morl.core.arrays import Floats, Ints, Stream
-from morl.core.kernel import kernel, rules_kernel
+from morl.core.compile.kernel import kernel, rules_kernel
 from morl.core.random import below
 from morl.core.solver import Task
 from morl.core.world import World, has_steps, restore, running
@@ -48,8 +48,9 @@ def _choose(model: World, outlook: Outlook, genes: Ints, fitness: Floats, clock:
     first = genes[best, 0]
     # Those that began otherwise mean nothing after this move.
     for member in range(size):
-        for gene in range(outlook.depth if genes[member, 0] != first else 0):
-            genes[member, gene] = genes[best, gene]
+        if genes[member, 0] != first:
+            for gene in range(outlook.depth):
+                genes[member, gene] = genes[best, gene]
     restore(model, outlook.state, clock)
     return allowed(model, outlook, first)
 

@@ -1,7 +1,7 @@
 """A learner as an agent: it owns the arrays, grows them, and drives the updates."""
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -20,12 +20,14 @@ from morl.algorithms.scalar.features import (
 )
 from morl.algorithms.scalar.learner import ACTION, Learner, Rates
 from morl.algorithms.scalar.policies import TilePolicy
+from morl.algorithms.scalar.saving import save_learner
+from morl.algorithms.scalar.settings import LinearSettings
 from morl.algorithms.scalar.updates import respond
 from morl.core.agent import CompiledAgent, Reward, Spaces
 from morl.core.arrays import Array, Flags, Floats
+from morl.core.compile.kernel import rules_kernel
 from morl.core.files import PathLike
 from morl.core.finite_policies import TablePolicy
-from morl.core.kernel import rules_kernel
 from morl.core.policy import Policy
 from morl.core.row_index import grown
 from morl.core.seeds import new_stream
@@ -43,9 +45,6 @@ from morl.core.world import (
 )
 from morl.errors import InputError
 
-if TYPE_CHECKING:
-    from morl.algorithms.scalar.solvers import LinearSolver
-
 _FIRST_CAPACITY = 1024
 _BYTES_PER_WEIGHT = 41  # with its count, mask and trace
 _WITH_CRITIC = (updates.QV_LEARNING, updates.ACLA, updates.CACLA)
@@ -55,7 +54,7 @@ _WITH_ACTOR = (updates.ACLA, updates.CACLA)
 class LinearAgent(CompiledAgent):
     """Any of the scalar learners; `settings.new_agent(spaces, seed)` makes one."""
 
-    def __init__(self, spaces: Spaces, seed: int, settings: "LinearSolver") -> None:
+    def __init__(self, spaces: Spaces, seed: int, settings: LinearSettings) -> None:
         super().__init__(spaces, seed)
         self.settings = settings
         self._use_mask = getattr(settings, "use_mask", False)
@@ -206,9 +205,7 @@ class LinearAgent(CompiledAgent):
 
     def save(self, path: PathLike) -> None:
         """Write what has been learnt, for `load_learner`; a crash leaves the old file whole."""
-        from morl.algorithms.scalar.saving import save_learner
-
-        save_learner(self, path)
+        save_learner(path, self.learner, self.rows_in_use, self.settings, self.spaces, self.seed)
 
 
 @rules_kernel

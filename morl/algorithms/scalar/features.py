@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium import Space, spaces
 
 from morl.core.arrays import Array, Floats, Ints
-from morl.core.kernel import inner_kernel
+from morl.core.compile.kernel import kernel
 from morl.core.row_index import RowIndex, add_row, new_row_index
 from morl.errors import InputError, TooLargeError, UnsupportedError
 
@@ -120,7 +120,7 @@ def active_count(tiling: Tiling) -> int:
     return len(tiling.groups) * len(tiling.shifts) or 1
 
 
-@inner_kernel
+@kernel(inline=True)
 def activate(features: Features, active: Ints) -> None:
     """Write the rows of the latest observation, adding it to a table if there is room."""
     if features.tiling.rows:
@@ -129,7 +129,7 @@ def activate(features: Features, active: Ints) -> None:
         active[0] = add_row(features.table, features.key) + 1
 
 
-@inner_kernel
+@kernel(inline=True)
 def activate_tiles(tiling: Tiling, point: Floats, active: Ints) -> None:
     """Write the rows of the tiles that hold a point; one beyond the ranges is at their edge.
 

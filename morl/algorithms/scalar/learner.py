@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from morl.algorithms.scalar.features import Features
 from morl.core.arrays import Array, Flags, Floats, Ints, Stream
-from morl.core.kernel import inner_kernel
+from morl.core.compile.kernel import kernel
 from morl.core.random import below, uniform
 
 DECISIONS, ACTION, TRACES = range(3)
@@ -54,7 +54,7 @@ class Learner(NamedTuple):
     rng: Stream
 
 
-@inner_kernel
+@kernel(inline=True)
 def estimate(weights: Floats, active: Ints, column: int) -> float:
     total = 0.0
     for row in active:
@@ -62,7 +62,7 @@ def estimate(weights: Floats, active: Ints, column: int) -> float:
     return total / len(active)
 
 
-@inner_kernel
+@kernel(inline=True)
 def pull(weights: Floats, active: Ints, column: int, target: float, step_size: float) -> None:
     """Move an estimate part of the way to a target."""
     change = step_size * (target - estimate(weights, active, column))
@@ -70,7 +70,7 @@ def pull(weights: Floats, active: Ints, column: int, target: float, step_size: f
         weights[row, column] += change
 
 
-@inner_kernel
+@kernel(inline=True)
 def best_action(weights: Floats, active: Ints, allowed: Flags, first_column: int) -> int:
     """The allowed action with the highest estimate; a tie goes to the first."""
     best, highest = -1, -math.inf
@@ -82,7 +82,7 @@ def best_action(weights: Floats, active: Ints, allowed: Flags, first_column: int
     return best
 
 
-@inner_kernel
+@kernel(inline=True)
 def learn(learner: Learner, column: int, target: float) -> float:
     """Move the last estimate in a column toward `target`, by TD(λ) with replacing traces.
 
@@ -119,14 +119,14 @@ def learn(learner: Learner, column: int, target: float) -> float:
     return error
 
 
-@inner_kernel
+@kernel(inline=True)
 def clear_traces(learner: Learner) -> None:
     for place in range(learner.counters[TRACES]):
         learner.trace_slots[learner.traced[place, 0], learner.traced[place, 1]] = 0
     learner.counters[TRACES] = 0
 
 
-@inner_kernel
+@kernel(inline=True)
 def weigh_actions(learner: Learner, doubled: bool) -> float:
     """Write `chances`: ε-greedy with ties shared, or ε mixed with Boltzmann at a temperature.
 
@@ -156,13 +156,13 @@ def weigh_actions(learner: Learner, doubled: bool) -> float:
     return highest
 
 
-@inner_kernel
+@kernel(inline=True)
 def unscale(control: float, low: float, high: float) -> float:
     """Map [-1, 1] onto an action's bounds, and clip to them."""
     return min(low + (high - low) * (control + 1.0) / 2, high) if control > -1.0 else low
 
 
-@inner_kernel
+@kernel(inline=True)
 def draw_action(chances: Floats, allowed: Flags, rng: Stream) -> int:
     left = uniform(rng)
     for action in range(len(chances)):
@@ -172,7 +172,7 @@ def draw_action(chances: Floats, allowed: Flags, rng: Stream) -> int:
     return any_allowed(allowed, rng)  # rounding, or weights that have diverged
 
 
-@inner_kernel
+@kernel(inline=True)
 def any_allowed(allowed: Flags, rng: Stream) -> int:
     """A uniform choice among the allowed actions, or among all if none is."""
     count = 0

@@ -10,7 +10,7 @@ import numpy as np
 from morl.algorithms.scalar.features import Tiling, activate_tiles, active_count, write_observation
 from morl.algorithms.scalar.learner import estimate, unscale
 from morl.core.arrays import Array, Flags, Floats, Ints
-from morl.core.kernel import kernel, rules_kernel
+from morl.core.compile.kernel import kernel, rules_kernel
 from morl.core.policy import Act, Policy
 from morl.core.world import CHUNK, World, act, counting
 from morl.errors import InputError

@@ -12,8 +12,8 @@ from morl.algorithms.scalar.actions import action_layout, public_action
 from morl.algorithms.scalar.learner import any_allowed
 from morl.core.agent import AgentSolver, CompiledAgent, Reward, Spaces
 from morl.core.arrays import Array, Flags, Floats, Ints, Stream
+from morl.core.compile.kernel import kernel, rules_kernel
 from morl.core.instance import Instance
-from morl.core.kernel import kernel, rules_kernel
 from morl.core.policy import Act, Policy
 from morl.core.random import between
 from morl.core.seeds import new_stream
@@ -100,7 +100,7 @@ class RandomAgent(CompiledAgent):
         _play(world, self._dice, self._chosen, masked and self._use_mask)
 
     def progress(self) -> Progress:
-        # A policy sees no masks, so under them only the agent's own episodes tell its value.
+        # The policy ignores masks, so under them only the agent's own episodes tell its value.
         return Progress() if self._met_mask else Progress([self._policy])
 
 

@@ -2,38 +2,29 @@
 
 import io
 import json
-import zipfile
-import zlib
-from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
-from gymnasium import spaces as gym_spaces
 
 from morl.algorithms.scalar.actions import action_layout
-from morl.algorithms.scalar.agent import LinearAgent
 from morl.algorithms.scalar.features import observation_bounds
-from morl.algorithms.scalar.learner import DECISIONS
-from morl.algorithms.scalar.solvers import LinearSolver
+from morl.algorithms.scalar.learner import DECISIONS, Learner
+from morl.algorithms.scalar.settings import LinearSettings
 from morl.core.agent import Spaces
-from morl.core.arrays import Array
-from morl.core.files import PathLike, check_format, write_atomically
-from morl.core.registry import SOLVERS
-from morl.core.row_index import add_row
-from morl.errors import InputError
+from morl.core.files import PathLike, write_atomically
 
 FORMAT = 1
-_TABLES = ("weights", "updates", "barred")
+TABLES = ("weights", "updates", "barred")
 
 
-def save_learner(agent: LinearAgent, path: PathLike) -> None:
-    learner, spaces, rows = agent.learner, agent.spaces, agent.rows_in_use
+def save_learner(
+    path: PathLike, learner: Learner, rows: int, settings: LinearSettings, spaces: Spaces, seed: int
+) -> None:
     n_actions, action_bounds = action_layout(spaces.action_space)
     header = {
         "format": FORMAT,
-        "solver": agent.settings.name,
-        "settings": agent.settings.model_dump(mode="json"),
-        "seed": int(agent.seed),
+        "solver": settings.name,
+        "settings": settings.model_dump(mode="json"),
+        "seed": int(seed),
         "decisions": int(learner.counters[DECISIONS]),
         "n_objectives": int(spaces.n_objectives),
         "gamma": float(spaces.gamma),
@@ -50,61 +41,6 @@ def save_learner(agent: LinearAgent, path: PathLike) -> None:
         action_bounds=action_bounds,
         keys=index.rows[: index.size[0]],
         rng=learner.rng,
-        **{name: getattr(learner, name)[:rows] for name in _TABLES},
+        **{name: getattr(learner, name)[:rows] for name in TABLES},
     )
     write_atomically(path, content.getvalue())
-
-
-def load_learner(path: PathLike) -> LinearAgent:
-    """Read a file written by `agent.save`. The agent goes on learning, from a new episode."""
-    try:
-        with open(path, "rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-            header = json.loads(archive["header"].item())
-            check_format(header["format"], FORMAT, "the saved learner")
-            return _rebuilt(header, archive)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror or error}") from None
-    except _DAMAGE as error:
-        raise InputError(f"{path} is not a saved learner, or is damaged: {error}") from None
-
-
-_DAMAGE = (
-    *(AssertionError, EOFError, LookupError, NotImplementedError, OverflowError),
-    *(TypeError, ValueError, zipfile.BadZipFile, zlib.error),
-)
-
-
-def _rebuilt(header: dict[str, Any], arrays: Mapping[str, Array]) -> LinearAgent:
-    settings = SOLVERS[header["solver"]](**header["settings"])
-    if not isinstance(settings, LinearSolver):
-        raise ValueError(f"{settings.name} is not a learner on tables or tiles")
-    agent = settings.new_agent(_spaces(header, arrays), header["seed"])
-    keys = arrays["keys"]
-    agent.make_room(len(keys))
-    learner = agent.learner
-    if keys.shape[1:] != learner.features.key.shape or keys.dtype != learner.features.key.dtype:
-        raise ValueError("its keys do not fit its observations")
-    for key in keys:
-        add_row(learner.features.table, np.ascontiguousarray(key))
-    for name in (*_TABLES, "rng"):
-        saved, own = arrays[name], getattr(learner, name)
-        own = own[: agent.rows_in_use] if name in _TABLES else own
-        if saved.shape != own.shape or saved.dtype != own.dtype:
-            raise ValueError(f"its {name} do not fit its settings")
-        own[:] = saved
-    learner.counters[DECISIONS] = header["decisions"]
-    return agent
-
-
-def _spaces(header: dict[str, Any], arrays: Mapping[str, Array]) -> Spaces:
-    low, high = arrays["observation_bounds"].reshape(2, *header["observation_shape"])
-    seen = gym_spaces.Box(np.asarray(low), np.asarray(high), dtype=low.dtype)
-    acts: gym_spaces.Space[Any]
-    if header["n_actions"]:
-        acts = gym_spaces.Discrete(header["n_actions"], start=header["first_action"])
-    else:
-        low, high = arrays["action_bounds"].reshape(2, *header["action_shape"])
-        acts = gym_spaces.Box(low, high, dtype=np.float64)
-    return Spaces(seen, acts, header["n_objectives"], header["gamma"])

@@ -1,82 +1,27 @@
 """The scalar learners as solvers: their names, settings and sources."""
 
 import math
-from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self
+from typing import Annotated, ClassVar, Literal
 
 from gymnasium import spaces as gym_spaces
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from morl.algorithms.scalar import updates
-from morl.core.agent import AgentSolver, Spaces
+from morl.algorithms.scalar.agent import LinearAgent
+from morl.algorithms.scalar.settings import LinearSettings, StepSize
+from morl.core.agent import Spaces
 from morl.core.instance import Instance, Probability
 from morl.errors import UnsupportedError
 
-if TYPE_CHECKING:
-    from morl.algorithms.scalar.agent import LinearAgent
 
-StepSize = Annotated[float, Field(gt=0, le=1)]
-
-
-class LinearSolver(AgentSolver):
-    """The settings that all learners on tables or tile coding share.
-
-    Attributes
-    ----------
-    weights
-        Turn a vector reward into one number. A problem with several objectives needs them.
-    alpha
-        A constant step size, which active tiles share. By default it is 0.2 on tiles, and in a
-        table 20 / (20 + n) for an entry that has been updated n times.
-    gamma
-        By default the problem's discount, or 0.99 where that is 1.
-    trace_decay
-        The λ of replacing eligibility traces.
-    initial_value
-        Every value estimate starts here.
-    features
-        `"auto"` is a table for whole-numbered observations, and tiles otherwise.
-    tiles, tilings
-        The tiles across each feature's range, and the number of shifted grids.
-    joint
-        The features that each grid spans; every choice of that many has its own grids. By default
-        all of up to 4, pairs of up to 8, and beyond that each alone.
-    ranges
-        A (low, high) per feature, in place of the observation space's bounds.
-    memory
-        In MiB. Beyond it, new observations share one row of a table, and tiles are hashed.
-    """
-
-    method: ClassVar[int]
-    continuous: ClassVar[bool] = False
-
-    weights: tuple[float, ...] | None = None
-    alpha: StepSize | None = None
-    gamma: Probability | None = None
-    trace_decay: Probability = 0.0
-    initial_value: float = 0.0
-    features: Literal["auto", "table", "tiles"] = "auto"
-    tiles: int = Field(8, ge=1, le=10_000)
-    tilings: int = Field(8, ge=1, le=1024)
-    joint: Annotated[int, Field(ge=1, le=64)] | None = None
-    ranges: tuple[tuple[float, float], ...] | None = None
-    memory: float = Field(512, gt=0, le=16_384)
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        if self.weights is not None and not any(self.weights):
-            raise ValueError(f"weights={list(self.weights)} needs an entry that is not zero")
-        for low, high in self.ranges or ():
-            if low >= high:
-                raise ValueError(f"the range {[low, high]} must be given as [low, high]")
-        return self
+class LinearSolver(LinearSettings):
+    """A learner on tables or tile coding."""
 
     def check(self, instance: Instance) -> None:
         need = self._unmet_need(Spaces.of(instance))
         self.require(not need, need, instance)
 
-    def new_agent(self, spaces: Spaces, seed: int) -> "LinearAgent":
-        from morl.algorithms.scalar.agent import LinearAgent
-
+    def new_agent(self, spaces: Spaces, seed: int) -> LinearAgent:
         if need := self._unmet_need(spaces):
             raise UnsupportedError(f"{self.name} needs {need}")
         return LinearAgent(spaces, seed, self)

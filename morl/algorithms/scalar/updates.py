@@ -15,7 +15,7 @@ from morl.algorithms.scalar.learner import (
     weigh_actions,
 )
 from morl.core.arrays import Floats
-from morl.core.kernel import inner_kernel, kernel
+from morl.core.compile.kernel import kernel
 from morl.core.random import below, normal
 from morl.core.world import NOT_BEGUN, TERMINATED
 
@@ -51,7 +51,7 @@ def respond(learner: Learner, rewards: Floats, status: int) -> None:
             learner.barred[row, other] = not learner.allowed[other]
 
 
-@inner_kernel
+@kernel(inline=True)
 def _update(learner: Learner, action: int, reward: float, terminated: bool) -> None:
     column, future = _bootstrap(learner, action)
     target = reward if terminated else reward + learner.rates.gamma * future
@@ -66,7 +66,7 @@ def _update(learner: Learner, action: int, reward: float, terminated: bool) -> N
             pull(weights, before, entry, learner.control[entry], actor_alpha)
 
 
-@inner_kernel
+@kernel(inline=True)
 def _bootstrap(learner: Learner, action: int) -> tuple[int, float]:
     """The column that learns by temporal differences, and its estimate of what is to come."""
     weights, now, n_actions = learner.weights, learner.now, len(learner.allowed)
@@ -80,7 +80,7 @@ def _bootstrap(learner: Learner, action: int) -> tuple[int, float]:
             expected += learner.chances[other] * estimate(weights, now, other)
         return action, expected
     if learner.method == DOUBLE_Q:
-        # The set of values that a coin picks names the best action, and the other set values it.
+        # One set of values, drawn at random, names the best action, and the other set values it.
         own = n_actions * below(learner.rng, 2)
         best = best_action(weights, now, learner.allowed, own)
         return own + action, estimate(weights, now, n_actions - own + best)
@@ -88,7 +88,7 @@ def _bootstrap(learner: Learner, action: int) -> tuple[int, float]:
     return critic, estimate(weights, now, critic)
 
 
-@inner_kernel
+@kernel(inline=True)
 def _shift_preferences(learner: Learner, action: int, pleased: bool) -> None:
     """ACLA: aim all preference at the action, or else divide it among its rivals as they stand."""
     weights, before, barred = learner.weights, learner.before, learner.barred[learner.before[0]]
@@ -108,7 +108,7 @@ def _shift_preferences(learner: Learner, action: int, pleased: bool) -> None:
         pull(weights, before, other, aim, learner.rates.actor_alpha)
 
 
-@inner_kernel
+@kernel(inline=True)
 def _look(learner: Learner) -> None:
     """Take in the observation. A mask that allows nothing is read as allowing all."""
     activate(learner.features, learner.now)
@@ -119,7 +119,7 @@ def _look(learner: Learner) -> None:
         learner.allowed[action] = True
 
 
-@inner_kernel
+@kernel(inline=True)
 def _choose(learner: Learner) -> None:
     weights, now, allowed = learner.weights, learner.now, learner.allowed
     if learner.method == CACLA:

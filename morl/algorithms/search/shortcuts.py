@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from morl.core.arrays import Floats, Ints
-from morl.core.kernel import kernel
+from morl.core.compile.kernel import kernel
 
 PARENT, ACTION, LENGTH = range(3)
 
@@ -32,8 +32,8 @@ def actions_of(routes: Routes, route: int) -> Ints:
 
 
 @kernel
-def splice(routes: Routes, sights: Ints, actions: Ints, rewards: Floats, gamma: float) -> int:
-    """The route that a walk comes to without its detours. `sights[t]` is seen before step t."""
+def splice(routes: Routes, seen: Ints, actions: Ints, rewards: Floats, gamma: float) -> int:
+    """The route that a walk comes to without its detours. `seen[t]` numbers what step t saw."""
     steps, values, best, size = routes
     if size[0] + len(actions) > len(steps):
         size[0] = size[1] = 1
@@ -45,10 +45,10 @@ def splice(routes: Routes, sights: Ints, actions: Ints, rewards: Floats, gamma: 
         discount = gamma**length
         for j in range(values.shape[1]):
             values[new, j] = values[route, j] + discount * rewards[t, j]
-        sight = sights[t + 1] if t + 1 < len(actions) else -1
-        if sight >= 0:
-            known = 0 if sight == sights[0] else best[sight]
-            exists = sight == sights[0] or known >= size[1]
+        observation = seen[t + 1] if t + 1 < len(actions) else -1
+        if observation >= 0:
+            known = 0 if observation == seen[0] else best[observation]
+            exists = observation == seen[0] or known >= size[1]
             if exists and steps[known, LENGTH] <= length + 1:
                 as_good = True
                 for j in range(values.shape[1]):
@@ -58,7 +58,7 @@ def splice(routes: Routes, sights: Ints, actions: Ints, rewards: Floats, gamma: 
                     route = known
                     continue
             if not exists or steps[known, LENGTH] >= length + 1:
-                best[sight] = new
+                best[observation] = new
         route = new
         size[0] += 1
     return route

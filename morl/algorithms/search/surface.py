@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial import Delaunay, QhullError
 
 from morl.core.arrays import Floats
-from morl.core.kernel import kernel
+from morl.core.compile.kernel import kernel
 
 _MAX_BOXES = 1024
 _MAX_FACET_ENTRIES = 4096

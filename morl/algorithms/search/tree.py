@@ -7,7 +7,7 @@ import numpy as np
 
 from morl.algorithms.search.surface import Surface, distance, score, staircase_reach
 from morl.core.arrays import Floats, Ints, Stream
-from morl.core.kernel import kernel
+from morl.core.compile.kernel import kernel
 from morl.core.random import below
 
 RAVE = 0

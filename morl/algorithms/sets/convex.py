@@ -15,7 +15,7 @@ import numpy as np
 from morl.algorithms.archive import covers
 from morl.algorithms.sets.corners import Corners, add_vector, dot, new_corners
 from morl.core.arrays import Flags, Floats, Ints
-from morl.core.kernel import kernel
+from morl.core.compile.kernel import kernel
 from morl.core.policy import Policy
 from morl.core.solver import Progress
 from morl.core.tabular import END, Moves, TabularModel

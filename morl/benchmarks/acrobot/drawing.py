@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from morl.benchmarks.acrobot.instance import AcrobotInstance
-from morl.benchmarks.classic.drawing import BLUE, GREEN, INK, RED, disc, rod, stage
+from morl.benchmarks.common.drawing import BLUE, GREEN, INK, RED, disc, rod, stage
 from morl.core.arrays import Array
 
 

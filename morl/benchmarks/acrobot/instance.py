@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 from pydantic import Field
 
-from morl.benchmarks.classic.keys import Number, ObservationBounds, Positive, real_box
+from morl.benchmarks.common.keys import Number, ObservationBounds, Positive, real_box
 from morl.core.arrays import Array
 from morl.core.instance import ScalarInstance
 from morl.core.simulator import Simulator

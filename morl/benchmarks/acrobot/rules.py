@@ -4,9 +4,9 @@ import math
 from typing import NamedTuple
 
 from morl.benchmarks.acrobot.instance import TOP_RATES
-from morl.benchmarks.classic.kernels import clip, wrapped
+from morl.benchmarks.common.kernels import clip, wrapped
 from morl.core.arrays import Floats, Stream
-from morl.core.kernel import kernel, rules_parameters
+from morl.core.compile.kernel import kernel, rules_parameters
 from morl.core.random import between
 
 TIME, EFFORT = range(2)

@@ -3,9 +3,9 @@
 import math
 from typing import NamedTuple
 
-from morl.benchmarks.classic.kernels import bounded_noise, clip, observe_state
+from morl.benchmarks.common.kernels import bounded_noise, clip, observe_state
 from morl.core.arrays import Floats, Ints, Stream
-from morl.core.kernel import kernel, rules_parameters
+from morl.core.compile.kernel import kernel, rules_parameters
 from morl.core.random import normal, uniform
 
 observe = observe_state

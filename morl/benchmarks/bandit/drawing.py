@@ -4,7 +4,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from morl.benchmarks.bandit.instance import BanditInstance
-from morl.benchmarks.classic.drawing import BLUE, GREEN, PAPER
+from morl.benchmarks.common.drawing import BLUE, GREEN, PAPER
 from morl.core.arrays import Array
 
 

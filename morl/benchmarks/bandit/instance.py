@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 from pydantic import Field, model_validator
 
-from morl.benchmarks.classic.keys import NOISE_LIMIT, Magnitude, Number, real_box, refuse_unless
+from morl.benchmarks.common.keys import NOISE_LIMIT, Magnitude, Number, real_box, refuse_unless
 from morl.core.arrays import Array, Floats
 from morl.core.instance import Horizon, ScalarInstance
 from morl.core.simulator import Simulator

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from morl.benchmarks.classic.kernels import clip
+from morl.benchmarks.common.kernels import clip
 from morl.core.arrays import Array, Floats, Stream
-from morl.core.kernel import kernel, rules_parameters
+from morl.core.compile.kernel import kernel, rules_parameters
 from morl.core.random import normal
 
 

@@ -3,7 +3,7 @@
 from matplotlib.axes import Axes
 
 from morl.benchmarks.blackjack.instance import BUST, NATURAL
-from morl.benchmarks.classic.drawing import BLUE, GREEN, INK, PAPER, block, label, stage
+from morl.benchmarks.common.drawing import BLUE, GREEN, INK, PAPER, block, label, stage
 from morl.core.arrays import Array
 
 

@@ -3,7 +3,7 @@
 from typing import Any, ClassVar
 
 from morl.benchmarks.blackjack.instance import BlackjackInstance
-from morl.benchmarks.classic.keys import Spread
+from morl.benchmarks.common.keys import Spread
 from morl.core.family import Family
 from morl.core.instance import Instance
 from morl.core.seeds import Draws

@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 from pydantic import Field, field_validator
 
-from morl.benchmarks.classic.keys import Magnitude, whole_box
+from morl.benchmarks.common.keys import Magnitude, whole_box
 from morl.core.arrays import Array, Floats
 from morl.core.instance import Horizon, ScalarInstance
 from morl.core.simulator import Simulator

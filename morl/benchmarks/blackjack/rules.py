@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from morl.benchmarks.blackjack.instance import BUST, NATURAL
-from morl.benchmarks.classic.kernels import observe_state
+from morl.benchmarks.common.kernels import observe_state
 from morl.core.arrays import Array, Floats, Stream
-from morl.core.kernel import kernel, rules_parameters
+from morl.core.compile.kernel import kernel, rules_parameters
 
 TOTAL, DEALER_CARD, USABLE_ACE, HAS_NATURAL, DEALER_END = range(5)
 """The state. The dealer's end is 0 until the player sticks."""

@@ -5,7 +5,7 @@ import math
 from matplotlib.axes import Axes
 
 from morl.benchmarks.cart_pole.instance import TRACK_END
-from morl.benchmarks.classic.drawing import BLUE, GOLD, INK, RED, block, disc, rod, stage
+from morl.benchmarks.common.drawing import BLUE, GOLD, INK, RED, block, disc, rod, stage
 from morl.core.arrays import Array
 
 

@@ -3,7 +3,7 @@
 from typing import Any, ClassVar
 
 from morl.benchmarks.cart_pole.instance import CartPoleInstance
-from morl.benchmarks.classic.keys import Spread, varied
+from morl.benchmarks.common.keys import Spread, varied
 from morl.core.family import Family
 from morl.core.instance import Instance
 from morl.core.seeds import Draws

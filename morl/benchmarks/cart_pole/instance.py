@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike
 
-from morl.benchmarks.classic.keys import Magnitude, Number, Positive, real_box
+from morl.benchmarks.common.keys import Magnitude, Number, Positive, real_box
 from morl.core.arrays import Array
 from morl.core.instance import ScalarInstance
 from morl.core.simulator import Simulator

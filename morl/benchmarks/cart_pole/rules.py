@@ -4,9 +4,9 @@ import math
 from typing import NamedTuple
 
 from morl.benchmarks.cart_pole.instance import STEEPEST, TICK, TRACK_END
-from morl.benchmarks.classic.kernels import clip
+from morl.benchmarks.common.kernels import clip
 from morl.core.arrays import Floats, Stream
-from morl.core.kernel import kernel, rules_parameters
+from morl.core.compile.kernel import kernel, rules_parameters
 from morl.core.random import between
 
 X, SPEED, ANGLE, SPIN = range(4)

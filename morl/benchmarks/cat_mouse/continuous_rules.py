@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from morl.benchmarks.cat_mouse.instance import CAT_START, MOUSE_START
 from morl.benchmarks.cat_mouse.rules import CAT, CAUGHT, GOAL, TIME
-from morl.benchmarks.classic.kernels import clip, heading, observe_state
-from morl.benchmarks.classic.maps import SIDE, STRIDE
+from morl.benchmarks.common.kernels import clip, heading, observe_state
+from morl.benchmarks.common.maps import SIDE, STRIDE
 from morl.benchmarks.grid_world.rules import HEIGHT, WIDTH, X, Y, in_goal, resistance, walk
 from morl.core.arrays import Floats, Stream
-from morl.core.kernel import kernel, rules_parameters
+from morl.core.compile.kernel import kernel, rules_parameters
 from morl.core.random import below, uniform
 
 WANDERING, CHASING, DODGING, CLIMBING = range(4)

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from morl.benchmarks.cat_mouse.instance import CAT_START, MOUSE_START, CatMouseInstance
-from morl.benchmarks.classic.drawing import BLUE, GREEN, INK, RED, block, board, cell, disc
+from morl.benchmarks.common.drawing import BLUE, GREEN, INK, RED, block, board, cell, disc
 from morl.benchmarks.grid_world.drawing import draw_world
 from morl.core.arrays import Array
 

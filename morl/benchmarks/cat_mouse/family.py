@@ -13,8 +13,8 @@ from morl.benchmarks.cat_mouse.instance import (
     CatMouseInstance,
     Variant,
 )
-from morl.benchmarks.classic.keys import refuse_unless
-from morl.benchmarks.classic.maps import has_way, random_barriers, reachable
+from morl.benchmarks.common.keys import refuse_unless
+from morl.benchmarks.common.maps import has_way, random_barriers, reachable
 from morl.core.family import Family
 from morl.core.instance import Instance
 from morl.core.seeds import Draws

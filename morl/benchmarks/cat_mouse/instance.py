@@ -6,8 +6,8 @@ import numpy as np
 from gymnasium import spaces
 from pydantic import model_validator
 
-from morl.benchmarks.classic.keys import real_box, refuse_unless, whole_box
-from morl.benchmarks.classic.maps import SIDE, Barrier, Rectangle, check_map, map_table
+from morl.benchmarks.common.keys import real_box, refuse_unless, whole_box
+from morl.benchmarks.common.maps import SIDE, Barrier, Rectangle, check_map, map_table
 from morl.benchmarks.grid_world.instance import JITTER, Jitter
 from morl.core.arrays import Array
 from morl.core.instance import Horizon, Probability, ScalarInstance
@@ -126,7 +126,7 @@ class CatMouseInstance(ScalarInstance):
         draw_chase(ax, self, state)
 
     def draw_route(self, ax: "Axes", states: Array, color: str, lane: float = 0.0) -> None:
-        from morl.benchmarks.classic.drawing import route
+        from morl.benchmarks.common.drawing import route
 
         centre, width = (0.0, 0.3) if self.variant == "discrete" else (MOUSE_START[2] / 2, 2.0)
         route(ax, states[:, :2] + centre, color, width * lane)

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from morl.benchmarks.classic.kernels import heading, observe_state
+from morl.benchmarks.common.kernels import heading, observe_state
 from morl.core.arrays import Array, Flags, Floats, Stream
-from morl.core.kernel import kernel, rules_parameters
+from morl.core.compile.kernel import kernel, rules_parameters
 
 MOUSE, CAT = 0, 2
 TIME, GOAL, CAUGHT = range(3)

@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from morl.benchmarks.classic.drawing import INK, rod, stage
+from morl.benchmarks.common.drawing import INK, rod, stage
 from morl.benchmarks.garnet.instance import Tables
 from morl.core.arrays import Array
 

@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 from pydantic import Field, model_validator
 
-from morl.benchmarks.classic.keys import NOISE_LIMIT, Magnitude, Period
+from morl.benchmarks.common.keys import NOISE_LIMIT, Magnitude, Period
 from morl.core.arrays import Array, Floats, Ints
 from morl.core.instance import Gamma, Horizon, Probability, ScalarInstance
 from morl.core.seeds import Draws

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from morl.benchmarks.classic.kernels import bounded_noise, observe_state
+from morl.benchmarks.common.kernels import bounded_noise, observe_state
 from morl.core.arrays import Array, Floats, Ints, Stream
-from morl.core.kernel import kernel, rules_parameters
+from morl.core.compile.kernel import kernel, rules_parameters
 
 PLACE, AGE = range(2)
 """The state. The age counts steps into the cycle of drift, and outlasts episodes."""

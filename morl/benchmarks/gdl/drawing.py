@@ -6,7 +6,7 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from morl.benchmarks.classic.drawing import BLUE, GOLD, GREEN, INK, RED, board
+from morl.benchmarks.common.drawing import BLUE, GOLD, GREEN, INK, RED, board
 
 
 def draw_facts(ax: Axes, facts: list[str], holds: list[bool]) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 from pydantic import Field, field_validator, model_validator
 
-from morl.benchmarks.classic.keys import Number
+from morl.benchmarks.common.keys import Number
 from morl.benchmarks.gdl.game import Game, find_game, role_number
 from morl.benchmarks.gdl.opponents import Opponent, Table, as_opponent
 from morl.benchmarks.gdl.rulesheet import Rulesheet

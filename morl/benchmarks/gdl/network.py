@@ -7,7 +7,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from morl.benchmarks.gdl.wiring import ALWAYS, FACTS, Network
 from morl.core.arrays import Array, Ints, Stream
-from morl.core.kernel import INTERPRETED, kernel
+from morl.core.compile.kernel import INTERPRETED, kernel
 from morl.core.random import below
 from morl.errors import InputError
 
@@ -61,8 +61,9 @@ def _work_out(network: Network, wires: Array, first_block: int, end_block: int) 
             network.blocks[block, 1],
             network.blocks[block, 2],
         )
-        for gate in range(first, end if cyclic else first):
-            wires[network.first_gate + gate] = NONE
+        if cyclic:
+            for gate in range(first, end):
+                wires[network.first_gate + gate] = NONE
         changed = ALL
         while changed:
             changed = NONE

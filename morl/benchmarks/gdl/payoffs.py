@@ -1,7 +1,7 @@
 """The parts of the reward under each scheme."""
 
 from morl.core.arrays import Array, Floats
-from morl.core.kernel import kernel
+from morl.core.compile.kernel import kernel
 
 GOAL, WIN, RL_GGP = range(3)
 LEGAL, ILLEGAL, LOST = range(3)

@@ -14,7 +14,7 @@ from morl.benchmarks.gdl.opponents import Opponent, Table, code_of
 from morl.benchmarks.gdl.payoffs import pay_for_end, pay_for_move
 from morl.benchmarks.gdl.search import search_move
 from morl.core.arrays import Array, Flags, Floats, Stream
-from morl.core.kernel import rules_parameters
+from morl.core.compile.kernel import rules_parameters
 from morl.core.random import below
 from morl.errors import InputError
 

@@ -12,7 +12,7 @@ from morl.benchmarks.gdl.network import NO_MOVE
 from morl.benchmarks.gdl.payoffs import pay_for_end, pay_for_move
 from morl.benchmarks.gdl.wiring import FACTS, Network
 from morl.core.arrays import Array, Flags, Floats, Ints, Stream
-from morl.core.kernel import kernel, rules_parameters
+from morl.core.compile.kernel import kernel, rules_parameters
 from morl.core.random import below
 from morl.errors import InputError
 

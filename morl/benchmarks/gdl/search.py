@@ -28,8 +28,8 @@ def search_move(
     """The most visited move after some simulations, or at a time of `time.monotonic`."""
     rng, tree = random.Random(seed), {state: _new_node(game, state)}
     root = tree[state]
-    for _ in range(simulations if len(root.legal[role]) > 1 else 0):
-        if time.monotonic() > deadline:
+    for _ in range(simulations):
+        if len(root.legal[role]) == 1 or time.monotonic() > deadline:
             break
         _simulate(game, tree, state, rng)
     scores = list(zip(root.visits[role], root.totals[role], strict=True))

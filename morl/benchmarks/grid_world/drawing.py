@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from matplotlib.axes import Axes
 
-from morl.benchmarks.classic.drawing import BLUE, GREEN, INK, block, stage
-from morl.benchmarks.classic.maps import SIDE, Barrier
+from morl.benchmarks.common.drawing import BLUE, GREEN, INK, block, stage
+from morl.benchmarks.common.maps import SIDE, Barrier
 
 
 def draw_world(

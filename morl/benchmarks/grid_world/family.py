@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 from pydantic import Field
 
-from morl.benchmarks.classic.maps import has_way, random_barriers
+from morl.benchmarks.common.maps import has_way, random_barriers
 from morl.benchmarks.grid_world.instance import START, GridWorldInstance
 from morl.core.family import Family
 from morl.core.instance import Instance

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, Self
 from gymnasium import spaces
 from pydantic import Field, model_validator
 
-from morl.benchmarks.classic.keys import real_box
-from morl.benchmarks.classic.maps import SIDE, STRIDE, Barrier, Rectangle, check_map, map_table
+from morl.benchmarks.common.keys import real_box
+from morl.benchmarks.common.maps import SIDE, STRIDE, Barrier, Rectangle, check_map, map_table
 from morl.core.arrays import Array
 from morl.core.instance import ScalarInstance
 from morl.core.simulator import Simulator
@@ -60,6 +60,6 @@ class GridWorldInstance(ScalarInstance):
         draw_world(ax, self.goal, self.barriers, (state[0], state[1], *START[2:]))
 
     def draw_route(self, ax: "Axes", states: Array, color: str, lane: float = 0.0) -> None:
-        from morl.benchmarks.classic.drawing import route
+        from morl.benchmarks.common.drawing import route
 
         route(ax, states + START[2] / 2, color, 2 * lane)

@@ -5,11 +5,11 @@ A square is known by its lowest corner. `areas` has a row for the goal and then 
 
 from typing import NamedTuple
 
-from morl.benchmarks.classic.kernels import heading, observe_state
-from morl.benchmarks.classic.maps import SIDE, STRIDE
+from morl.benchmarks.common.kernels import heading, observe_state
+from morl.benchmarks.common.maps import SIDE, STRIDE
 from morl.benchmarks.grid_world.instance import START
 from morl.core.arrays import Floats, Stream
-from morl.core.kernel import kernel, rules_parameters
+from morl.core.compile.kernel import kernel, rules_parameters
 from morl.core.random import between
 
 X, Y, WIDTH, HEIGHT, STRENGTH = range(5)

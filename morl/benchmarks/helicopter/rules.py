@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeAlias
 
 from morl.benchmarks.helicopter import limits
 from morl.core.arrays import Floats, Stream
-from morl.core.kernel import kernel, rules_parameters
+from morl.core.compile.kernel import kernel, rules_parameters
 from morl.core.random import normal
 
 Vector: TypeAlias = tuple[float, float, float]

@@ -1,4 +1,4 @@
-"""Evolves the controllers that `helicopter-trials` chooses among, with pymoo's CMA-ES."""
+"""Evolves the policies that `helicopter-trials` chooses among, with pymoo's CMA-ES."""
 
 import itertools
 from collections.abc import Sequence
@@ -9,8 +9,8 @@ from pymoo.algorithms.soo.nonconvex.cmaes import CMAES
 from pymoo.core.problem import Problem
 from pymoo.optimize import minimize
 
-from morl.benchmarks.helicopter.controllers import HIDDEN, baseline_controller, controller
 from morl.benchmarks.helicopter.instance import HelicopterInstance
+from morl.benchmarks.helicopter.policies import HIDDEN, baseline_policy, network
 from morl.core.arrays import Floats
 from morl.core.network_policy import NetworkPolicy
 from morl.core.seeds import Draws, derive_seed, new_stream
@@ -39,7 +39,7 @@ def train(seed: int, effort: float = 1.0) -> dict[str, Any]:
         (HelicopterInstance(wind=wind, noise=2.0, horizon=150), 0.02)
         for wind in itertools.product((-1.2, 1.2), (-1.2, 1.2))
     ]
-    # Slow waves of 2009 blow at up to 10 m/s, and can rock a controller at its own frequency.
+    # Slow waves of 2009 blow at up to 10 m/s, and can rock a policy at its own frequency.
     waves = [(0.15, frequency, 0.0, 0.9) for frequency in (0.012, 0.04)]
     storms += [(HelicopterInstance(north=wave, east=wave, horizon=200), 0.02) for wave in waves]
     everywhere = [(HelicopterInstance(wind=wind, horizon=300), 1.0) for wind in _SPECIALIST_WINDS]
@@ -55,10 +55,10 @@ def train(seed: int, effort: float = 1.0) -> dict[str, Any]:
 
 
 def _first_weights(seed: int) -> Floats:
-    """The competition's controller, beside hidden units that it does not listen to yet."""
+    """The competition's policy, beside hidden units that it does not listen to yet."""
     draws = Draws("helicopter network", seed)
     hidden = [draws.normal(0, 0.1) for _ in range(HIDDEN * len(_GAIN_SCALES))]
-    outputs = np.pad(baseline_controller().weights.reshape(4, -1), ((0, 0), (0, HIDDEN)))
+    outputs = np.pad(baseline_policy().weights.reshape(4, -1), ((0, 0), (0, HIDDEN)))
     return np.append(hidden, outputs)
 
 
@@ -67,7 +67,7 @@ class _Flights(Problem):  # type: ignore[misc]
 
     def __init__(self, start: Floats, course: Course, seed: int) -> None:
         super().__init__(n_var=len(start), n_obj=1, xl=-1e3, xu=1e3)
-        self._start, self._course, self._draws = controller(start), course, Draws("flights", seed)
+        self._start, self._course, self._draws = network(start), course, Draws("flights", seed)
 
     def weights(self, change: Floats) -> Floats:
         return np.asarray(self._start.weights + _SCALES * change)

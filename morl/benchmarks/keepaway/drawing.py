@@ -2,7 +2,7 @@
 
 from matplotlib.axes import Axes
 
-from morl.benchmarks.classic.drawing import BLUE, GOLD, INK, RED, block, disc, label, rod, stage
+from morl.benchmarks.common.drawing import BLUE, GOLD, INK, RED, block, disc, label, rod, stage
 from morl.benchmarks.keepaway import rules, server
 from morl.benchmarks.keepaway.instance import KeepawayInstance
 from morl.core.arrays import Array

@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 from pydantic import Field
 
-from morl.benchmarks.classic.keys import varied
+from morl.benchmarks.common.keys import varied
 from morl.benchmarks.keepaway.instance import KeepawayInstance
 from morl.core.family import Family
 from morl.core.instance import Instance

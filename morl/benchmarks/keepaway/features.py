@@ -2,11 +2,11 @@
 
 import math
 
-from morl.benchmarks.classic.plane import direction, norm, turn_between
+from morl.benchmarks.common.plane import direction, norm, turn_between
 from morl.benchmarks.keepaway.server import KEEPERS, place
 from morl.benchmarks.keepaway.skills import SAFE_DISTANCE
 from morl.core.arrays import Floats
-from morl.core.kernel import kernel
+from morl.core.compile.kernel import kernel
 
 HOLD, PASS_NEAR, PASS_FAR = range(3)
 

@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium import spaces
 from pydantic import Field
 
-from morl.benchmarks.classic.keys import real_box
+from morl.benchmarks.common.keys import real_box
 from morl.core.arrays import Array
 from morl.core.instance import Horizon, ScalarInstance
 from morl.core.simulator import Simulator

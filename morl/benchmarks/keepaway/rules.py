@@ -2,12 +2,12 @@
 
 from typing import NamedTuple
 
-from morl.benchmarks.classic.plane import norm, resized
+from morl.benchmarks.common.plane import norm, resized
 from morl.benchmarks.keepaway import server, skills
 from morl.benchmarks.keepaway.features import HOLD, PASS_NEAR, hand_coded, write_features
 from morl.benchmarks.keepaway.server import BALL, KEEPERS, PLAYERS, can_kick, place, put
 from morl.core.arrays import Floats, Stream
-from morl.core.kernel import kernel, rules_parameters
+from morl.core.compile.kernel import kernel, rules_parameters
 from morl.core.random import below, between
 
 HOLDER = (BALL + 1) * server.BODY_SIZE

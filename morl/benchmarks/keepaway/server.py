@@ -6,9 +6,9 @@ that this cycle's commands have given it. The keepers come first, then the taker
 
 import math
 
-from morl.benchmarks.classic.plane import capped, direction, dot, norm, resized, turn_between
+from morl.benchmarks.common.plane import capped, direction, dot, norm, resized, turn_between
 from morl.core.arrays import Floats, Stream
-from morl.core.kernel import kernel
+from morl.core.compile.kernel import kernel
 from morl.core.random import between
 
 KEEPERS, PLAYERS, BALL = 3, 5, 5

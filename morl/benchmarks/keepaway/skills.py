@@ -5,7 +5,7 @@ Each skill gives the server one command.
 
 import math
 
-from morl.benchmarks.classic.plane import capped, cross, dot, norm, resized, turn_between
+from morl.benchmarks.common.plane import capped, cross, dot, norm, resized, turn_between
 from morl.benchmarks.keepaway import server
 from morl.benchmarks.keepaway.server import (
     BALL,
@@ -17,7 +17,7 @@ from morl.benchmarks.keepaway.server import (
     place,
 )
 from morl.core.arrays import Floats, Stream
-from morl.core.kernel import kernel
+from morl.core.compile.kernel import kernel
 
 SAFE_DISTANCE = 5.0
 

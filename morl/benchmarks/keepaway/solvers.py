@@ -11,16 +11,16 @@ from morl.benchmarks.keepaway.features import hand_coded
 from morl.benchmarks.keepaway.instance import BOUNDS
 from morl.core.agent import AgentSolver, Spaces
 from morl.core.arrays import Array
+from morl.core.compile.kernel import rules_kernel
 from morl.core.episodic_agent import EpisodicAgent
 from morl.core.instance import Instance
-from morl.core.kernel import rules_kernel
 from morl.core.policy import Act, Policy
 from morl.core.world import CHUNK, World, act, counting
 from morl.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
-class HandCodedKeeper(Policy):
+class HandCodedPolicy(Policy):
     kind: ClassVar[str] = "keepaway-hand-coded"
     deterministic: ClassVar[bool] = True
     memoryless: ClassVar[bool] = True
@@ -57,4 +57,4 @@ class KeepawayHandCoded(AgentSolver):
         self.require(instance.domain == "keepaway", "the domain keepaway", instance)
 
     def new_agent(self, spaces: Spaces, seed: int) -> EpisodicAgent:
-        return EpisodicAgent(spaces, seed, HandCodedKeeper())
+        return EpisodicAgent(spaces, seed, HandCodedPolicy())

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from morl.core.arrays import Array, Floats, Ints, Stream
-from morl.core.kernel import kernel, rules_parameters
+from morl.core.compile.kernel import kernel, rules_parameters
 from morl.core.random import below
 
 AGENT, GOOD, EVIL, BEAT, COIN, TRAIL = range(6)

@@ -2,7 +2,7 @@
 
 from matplotlib.axes import Axes
 
-from morl.benchmarks.classic.drawing import BLUE, GOLD, GREEN, INK, RED, block, disc, label, stage
+from morl.benchmarks.common.drawing import BLUE, GOLD, GREEN, INK, RED, block, disc, label, stage
 from morl.benchmarks.mario import rules
 from morl.benchmarks.mario import symbols as s
 from morl.benchmarks.mario import terrain as t

@@ -7,7 +7,7 @@ from morl.benchmarks.mario import symbols as s
 from morl.benchmarks.mario import terrain as t
 from morl.benchmarks.mario.terrain import FACING, GROUNDED, JUMP, KIND, SLIDING, VX, VY, X, Y
 from morl.core.arrays import Floats
-from morl.core.kernel import kernel
+from morl.core.compile.kernel import kernel
 
 _WALL_JUMP_TICKS, _WALL_JUMP_SPEED = 6, 6.0
 

@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 from pydantic import Field, model_validator
 
-from morl.benchmarks.classic.keys import Number
+from morl.benchmarks.common.keys import Number
 from morl.benchmarks.mario import symbols as s
 from morl.benchmarks.mario.levels import generate
 from morl.core.arrays import Array

@@ -8,7 +8,7 @@ from morl.benchmarks.mario import symbols as s
 from morl.benchmarks.mario import terrain as t
 from morl.benchmarks.mario.terrain import FREE, KIND, SPRITE_SIZE, SPRITES_END, X, Y
 from morl.core.arrays import Array, Floats, Stream
-from morl.core.kernel import kernel, rules_parameters
+from morl.core.compile.kernel import kernel, rules_parameters
 
 TIME, COINS, KILLS, GOAL, DEATH = range(5)
 """The parts of the reward."""
@@ -96,18 +96,19 @@ def _tick(params: Params, state: Floats, direction: int, jump: bool, run: bool) 
 def _wake(params: Params, state: Floats) -> None:
     """Enemies appear as their columns come into view, and cannons in view fire in turn."""
     left, before = first_column(state), state[t.SEEN_FROM]
-    for number in range(len(params.enemies) if left != before else 0):
-        kind, x, y = (
-            params.enemies[number, KIND],
-            params.enemies[number, X],
-            params.enemies[number, Y],
-        )
-        new = _in_view(left, x) and not _in_view(before, x)
-        if new and state[t.FLAGS + number] == sprites.WAITING:
-            sprite = t.spawn(state, int(kind), x, y, math.copysign(1.0, state[X] - x))
-            if sprite:
-                state[sprite + t.WINGED] = params.enemies[number, t.WINGED]
-                state[sprite + t.ORIGIN], state[t.FLAGS + number] = number + 1, sprites.ABOUT
+    if left != before:
+        for number in range(len(params.enemies)):
+            kind, x, y = (
+                params.enemies[number, KIND],
+                params.enemies[number, X],
+                params.enemies[number, Y],
+            )
+            new = _in_view(left, x) and not _in_view(before, x)
+            if new and state[t.FLAGS + number] == sprites.WAITING:
+                sprite = t.spawn(state, int(kind), x, y, math.copysign(1.0, state[X] - x))
+                if sprite:
+                    state[sprite + t.WINGED] = params.enemies[number, t.WINGED]
+                    state[sprite + t.ORIGIN], state[t.FLAGS + number] = number + 1, sprites.ABOUT
     state[t.SEEN_FROM] = left
     for number in range(len(params.cannons)):
         x, y = params.cannons[number, 0], params.cannons[number, 1]

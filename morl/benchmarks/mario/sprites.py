@@ -7,7 +7,7 @@ from morl.benchmarks.mario import symbols as s
 from morl.benchmarks.mario import terrain as t
 from morl.benchmarks.mario.terrain import FACING, FREE, GROUNDED, KIND, TIMER, VX, VY, WINGED, X, Y
 from morl.core.arrays import Floats
-from morl.core.kernel import kernel
+from morl.core.compile.kernel import kernel
 
 WAITING, ABOUT, KILLED = range(3)
 """An enemy's flag. One that is left far behind waits at its starting place again."""

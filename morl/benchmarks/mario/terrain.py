@@ -5,7 +5,7 @@ from typing import Any
 
 from morl.benchmarks.mario import symbols as s
 from morl.core.arrays import Floats
-from morl.core.kernel import kernel
+from morl.core.compile.kernel import kernel
 
 KIND, WINGED, X, Y, VX, VY, FACING, GROUNDED, TIMER, ORIGIN, SPRITE_SIZE = range(11)
 """A sprite's entries. X is its middle and Y its feet. Mario is the first sprite."""

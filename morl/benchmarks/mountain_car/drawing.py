@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from morl.benchmarks.classic.drawing import BLUE, GREEN, INK, PALE, block, disc, rod, stage
+from morl.benchmarks.common.drawing import BLUE, GREEN, INK, PALE, block, disc, rod, stage
 from morl.benchmarks.mountain_car.instance import GOAL, LEFT, RIGHT
 from morl.core.arrays import Array
 

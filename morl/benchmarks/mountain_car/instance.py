@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium import spaces
 from pydantic import Field
 
-from morl.benchmarks.classic.keys import (
+from morl.benchmarks.common.keys import (
     Magnitude,
     Number,
     ObservationBounds,

@@ -7,10 +7,10 @@ ticks into gravity's cycle, which outlast episodes.
 import math
 from typing import NamedTuple
 
-from morl.benchmarks.classic.kernels import clip
+from morl.benchmarks.common.kernels import clip
 from morl.benchmarks.mountain_car.instance import GOAL, LEFT, RIGHT, TOP_SPEED
 from morl.core.arrays import Floats, Stream
-from morl.core.kernel import kernel, rules_parameters
+from morl.core.compile.kernel import kernel, rules_parameters
 from morl.core.random import between, normal, uniform
 
 TIME, REVERSE, FORWARD = range(3)

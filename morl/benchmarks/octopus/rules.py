@@ -8,9 +8,9 @@ Points, velocities and forces in the plane are complex numbers.
 import math
 from typing import NamedTuple, TypeAlias
 
-from morl.benchmarks.classic.plane import cross, dot, norm, scaled
+from morl.benchmarks.common.plane import cross, dot, norm, scaled
 from morl.core.arrays import Floats, Stream
-from morl.core.kernel import kernel, rules_parameters
+from morl.core.compile.kernel import kernel, rules_parameters
 
 Node: TypeAlias = tuple[complex, complex]  # position and velocity
 

@@ -3,7 +3,7 @@
 from typing import Any, ClassVar
 
 from morl.benchmarks.cart_pole.family import BUILD
-from morl.benchmarks.classic.keys import Spread, varied
+from morl.benchmarks.common.keys import Spread, varied
 from morl.benchmarks.pole_swing_up.instance import PoleSwingUpInstance
 from morl.core.family import Family
 from morl.core.instance import Instance

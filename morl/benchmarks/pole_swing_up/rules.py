@@ -5,9 +5,9 @@ import math
 from morl.benchmarks.cart_pole import rules as cart
 from morl.benchmarks.cart_pole.instance import TRACK_END
 from morl.benchmarks.cart_pole.rules import ANGLE, SPEED, SPIN, X
-from morl.benchmarks.classic.kernels import clip, wrapped
+from morl.benchmarks.common.kernels import clip, wrapped
 from morl.core.arrays import Floats, Stream
-from morl.core.kernel import kernel, rules_parameters
+from morl.core.compile.kernel import kernel, rules_parameters
 
 TIME, SUCCESS, FAILURE = range(3)
 

@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium import spaces
 from pydantic import Field, PlainSerializer, PlainValidator, model_validator
 
-from morl.benchmarks.classic.keys import real_box
+from morl.benchmarks.common.keys import real_box
 from morl.benchmarks.mountain_car.instance import MountainCarInstance
 from morl.benchmarks.polyathlon.features import NOISY, Feature
 from morl.benchmarks.polyathlon.tasks import TASK_NAMES, as_task, example_task, variable_count
@@ -66,7 +66,7 @@ class PolyathlonInstance(ScalarInstance):
 
     def build_simulator(self) -> Simulator:
         from morl.benchmarks.polyathlon.rules import RANDOM, TASK_RULES, Params
-        from morl.core.kernel import rules_of
+        from morl.core.compile.kernel import rules_of
 
         task = self.task.simulator
         examples = [example_task(name).simulator.params for name in TASK_NAMES]

@@ -11,14 +11,14 @@ from morl.benchmarks.bandit import associative_rules as associative_bandit
 from morl.benchmarks.bandit import rules as simple_bandit
 from morl.benchmarks.cart_pole import rules as cart_pole
 from morl.benchmarks.cat_mouse import continuous_rules as cat_mouse
-from morl.benchmarks.classic.kernels import clip
+from morl.benchmarks.common.kernels import clip
 from morl.benchmarks.grid_world import rules as grid_world
 from morl.benchmarks.mountain_car import rules as mountain_car
 from morl.benchmarks.pole_swing_up import rules as pole_swing_up
 from morl.benchmarks.puddle_world import rules as puddle_world
 from morl.core import rules
 from morl.core.arrays import Floats, Ints, Stream
-from morl.core.kernel import kernel, rules_parameters
+from morl.core.compile.kernel import kernel, rules_parameters
 from morl.core.random import below, uniform
 
 TASK_RULES = (

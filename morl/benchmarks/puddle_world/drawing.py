@@ -5,7 +5,7 @@ import math
 import numpy as np
 from matplotlib.axes import Axes
 
-from morl.benchmarks.classic.drawing import BLUE, GREEN, INK, block, disc, stage
+from morl.benchmarks.common.drawing import BLUE, GREEN, INK, block, disc, stage
 from morl.benchmarks.puddle_world.instance import GOAL, PuddleWorldInstance
 from morl.core.arrays import Array
 

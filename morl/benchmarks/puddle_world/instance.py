@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium import spaces
 from pydantic import Field
 
-from morl.benchmarks.classic.keys import Magnitude, real_box
+from morl.benchmarks.common.keys import Magnitude, real_box
 from morl.core.arrays import Array
 from morl.core.instance import ScalarInstance
 from morl.core.simulator import Simulator
@@ -58,6 +58,6 @@ class PuddleWorldInstance(ScalarInstance):
         draw_puddles(ax, self, state)
 
     def draw_route(self, ax: "Axes", states: Array, color: str, lane: float = 0.0) -> None:
-        from morl.benchmarks.classic.drawing import route
+        from morl.benchmarks.common.drawing import route
 
         route(ax, states, color)

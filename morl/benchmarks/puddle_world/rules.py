@@ -3,10 +3,10 @@
 import math
 from typing import NamedTuple
 
-from morl.benchmarks.classic.kernels import clip, heading, observe_state
+from morl.benchmarks.common.kernels import clip, heading, observe_state
 from morl.benchmarks.puddle_world.instance import GOAL, STRIDE
 from morl.core.arrays import Floats, Stream
-from morl.core.kernel import kernel, rules_parameters
+from morl.core.compile.kernel import kernel, rules_parameters
 from morl.core.random import between, normal
 
 TIME, PUDDLES = range(2)

@@ -3,7 +3,7 @@
 from matplotlib.axes import Axes
 from matplotlib.patches import Circle
 
-from morl.benchmarks.classic.drawing import BLUE, GOLD, INK, PALE, PAPER, RED, block, disc, stage
+from morl.benchmarks.common.drawing import BLUE, GOLD, INK, PALE, PAPER, RED, block, disc, stage
 from morl.benchmarks.rts import layout, objects
 from morl.core.arrays import Array
 

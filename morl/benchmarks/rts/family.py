@@ -2,7 +2,7 @@
 
 from typing import Any, ClassVar
 
-from morl.benchmarks.classic.keys import Spread
+from morl.benchmarks.common.keys import Spread
 from morl.benchmarks.rts.instance import Base, Marine, RealTimeStrategyInstance, Worker
 from morl.core.family import Family
 from morl.core.instance import Instance

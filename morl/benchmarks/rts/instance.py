@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from morl.benchmarks.classic.keys import real_box, whole_box
+from morl.benchmarks.common.keys import real_box, whole_box
 from morl.benchmarks.rts import layout
 from morl.core.arrays import Array
 from morl.core.instance import ScalarInstance

@@ -22,7 +22,7 @@ from morl.benchmarks.rts.layout import (
     Y,
 )
 from morl.core.arrays import Array, Ints
-from morl.core.kernel import kernel
+from morl.core.compile.kernel import kernel
 
 CLOCK, STOCK, DESTROYED, LOST_BASE, OBJECTS = 0, 1, 3, 5, 7
 """The state begins with the clock and three counts for each player; then come the objects."""

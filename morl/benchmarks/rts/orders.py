@@ -36,7 +36,7 @@ from morl.benchmarks.rts.objects import (
     sees,
 )
 from morl.core.arrays import Array, Ints
-from morl.core.kernel import kernel
+from morl.core.compile.kernel import kernel
 
 
 @kernel

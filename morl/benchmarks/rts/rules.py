@@ -24,7 +24,7 @@ from morl.benchmarks.rts.objects import DAMAGE, STOCK, TARGET, TASK, TIMER, at, 
 from morl.benchmarks.rts.orders import free_id, head_for, obey, product
 from morl.benchmarks.rts.script import MEMORY_SIZE, Script, give_orders
 from morl.core.arrays import Array, Floats, Ints, Stream
-from morl.core.kernel import kernel, rules_parameters
+from morl.core.compile.kernel import kernel, rules_parameters
 from morl.core.random import below
 
 WIN, TIE, LEAD, DELAY = range(4)

@@ -25,7 +25,7 @@ from morl.benchmarks.rts.layout import (
     Y,
 )
 from morl.core.arrays import Array
-from morl.core.kernel import kernel
+from morl.core.compile.kernel import kernel
 
 Script: TypeAlias = tuple[int, int, int]
 """The workers and the marines to keep, and the number of marines that sets off an attack."""

@@ -12,16 +12,16 @@ from morl.benchmarks.rts import layout
 from morl.benchmarks.rts.script import MEMORY_SIZE, Script, give_orders
 from morl.core.agent import AgentSolver, Spaces
 from morl.core.arrays import Array, Floats, Ints
+from morl.core.compile.kernel import rules_kernel
 from morl.core.episodic_agent import EpisodicAgent
 from morl.core.instance import Instance
-from morl.core.kernel import rules_kernel
 from morl.core.policy import Act, Policy
 from morl.core.world import CHUNK, World, act, counting
 from morl.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
-class ScriptedPlayer(Policy):
+class ScriptedPolicy(Policy):
     kind: ClassVar[str] = "rts-script"
     deterministic: ClassVar[bool] = True
 
@@ -86,4 +86,4 @@ class RtsScript(AgentSolver):
         self.require(instance.domain == "rts", "the domain rts", instance)
 
     def new_agent(self, spaces: Spaces, seed: int) -> EpisodicAgent:
-        return EpisodicAgent(spaces, seed, ScriptedPlayer(self.workers, self.marines, self.wave))
+        return EpisodicAgent(spaces, seed, ScriptedPolicy(self.workers, self.marines, self.wave))

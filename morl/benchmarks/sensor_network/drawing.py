@@ -2,7 +2,7 @@
 
 from matplotlib.axes import Axes
 
-from morl.benchmarks.classic.drawing import BLUE, INK, PALE, PAPER, RED, block, disc, label, stage
+from morl.benchmarks.common.drawing import BLUE, INK, PALE, PAPER, RED, block, disc, label, stage
 from morl.benchmarks.sensor_network.instance import CELLS, SENSORS
 from morl.core.arrays import Array
 

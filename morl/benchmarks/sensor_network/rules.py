@@ -6,10 +6,10 @@ Digit i of an action in base 3 is the order for sensor i: idle, aim left or aim 
 
 from typing import NamedTuple
 
-from morl.benchmarks.classic.kernels import observe_state
+from morl.benchmarks.common.kernels import observe_state
 from morl.benchmarks.sensor_network.instance import CELLS, SENSORS
 from morl.core.arrays import Array, Floats, Stream
-from morl.core.kernel import kernel, rules_parameters
+from morl.core.compile.kernel import kernel, rules_parameters
 
 STAY, LEFT, RIGHT = range(3)
 """A target's tries; for a sensor, to stay is to idle."""

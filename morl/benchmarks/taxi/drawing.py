@@ -2,7 +2,7 @@
 
 from matplotlib.axes import Axes
 
-from morl.benchmarks.classic import drawing as pen
+from morl.benchmarks.common import drawing as pen
 from morl.benchmarks.taxi.instance import TaxiInstance
 from morl.core.arrays import Array
 

@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium import spaces
 from pydantic import Field, field_validator, model_validator
 
-from morl.benchmarks.classic.keys import whole_box
+from morl.benchmarks.common.keys import whole_box
 from morl.core.arrays import Array, Flags
 from morl.core.instance import Horizon, Probability, ScalarInstance
 from morl.core.simulator import Simulator
@@ -91,6 +91,6 @@ class TaxiInstance(ScalarInstance):
         draw_town(ax, self, state)
 
     def draw_route(self, ax: "Axes", states: Array, color: str, lane: float = 0.0) -> None:
-        from morl.benchmarks.classic.drawing import route
+        from morl.benchmarks.common.drawing import route
 
         route(ax, states[:, 1::-1], color, 0.3 * lane)

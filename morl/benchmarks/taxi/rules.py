@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from morl.benchmarks.classic.kernels import observe_state
+from morl.benchmarks.common.kernels import observe_state
 from morl.core.arrays import Array, Flags, Floats, Ints, Stream
-from morl.core.kernel import kernel, rules_parameters
+from morl.core.compile.kernel import kernel, rules_parameters
 
 ROW, COLUMN, PASSENGER, DESTINATION, UNDECIDED = range(5)
 """The state. A fickle passenger is undecided from the pick-up until the taxi next moves."""

@@ -8,7 +8,7 @@ from morl.benchmarks.tetris.board import free_columns
 from morl.benchmarks.tetris.features import best_column
 from morl.benchmarks.tetris.pieces import N_PIECES, N_ROTATIONS, TOP
 from morl.core.arrays import Ints
-from morl.core.kernel import kernel
+from morl.core.compile.kernel import kernel
 
 # Weights of `FEATURES` for each type of adversary. They are part of the rules: never retrain them.
 _EVALUATORS = np.array(

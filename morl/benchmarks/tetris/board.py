@@ -4,7 +4,7 @@ from typing import TypeAlias
 
 from morl.benchmarks.tetris.pieces import BOTTOM, CELLS, LEFT, RIGHT, TOP, TURN, TURN_BACK
 from morl.core.arrays import Ints
-from morl.core.kernel import kernel
+from morl.core.compile.kernel import kernel
 
 Place: TypeAlias = tuple[int, int, int, int]
 """A piece, its rotation, and the column and row of its box, which may be as low as -MARGIN."""

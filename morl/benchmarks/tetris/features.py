@@ -5,7 +5,7 @@ import numpy as np
 from morl.benchmarks.tetris.board import MARGIN, lock
 from morl.benchmarks.tetris.pieces import BOTTOM, TOP
 from morl.core.arrays import Floats, Ints
-from morl.core.kernel import kernel
+from morl.core.compile.kernel import kernel
 
 FEATURES = (
     "landing height",

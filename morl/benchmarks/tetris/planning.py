@@ -25,7 +25,7 @@ from morl.benchmarks.tetris.pieces import (
     WAIT,
 )
 from morl.core.arrays import Floats, Ints
-from morl.core.kernel import kernel
+from morl.core.compile.kernel import kernel
 
 
 class Planner(NamedTuple):

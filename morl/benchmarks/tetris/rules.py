@@ -14,7 +14,7 @@ from morl.benchmarks.tetris.pieces import (
     TAIL,
 )
 from morl.core.arrays import Floats, Ints, Stream
-from morl.core.kernel import kernel, rules_parameters
+from morl.core.compile.kernel import kernel, rules_parameters
 from morl.core.random import uniform
 
 PIECE, ROTATION, X, Y, LANDED, DEALT, CLEARED, ROWS = range(8)

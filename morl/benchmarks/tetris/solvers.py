@@ -1,4 +1,4 @@
-"""The method that won Tetris in 2008: a linear controller, tuned by cross-entropy search."""
+"""The method that won Tetris in 2008: a linear policy, tuned by cross-entropy search."""
 
 from collections.abc import Sequence
 from typing import ClassVar, Self
@@ -7,17 +7,17 @@ import numpy as np
 from gymnasium.spaces import Box, Discrete
 from pydantic import Field, field_validator, model_validator
 
-from morl.benchmarks.tetris.controller import LinearController, is_board
 from morl.benchmarks.tetris.features import FEATURES
+from morl.benchmarks.tetris.policy import LinearPolicy, is_board
 from morl.benchmarks.trained import read_trained
 from morl.core.agent import AgentSolver, Spaces
 from morl.core.episodic_agent import EpisodicAgent
 from morl.core.instance import Instance
 
 
-def tuned_controller() -> LinearController:
+def tuned_policy() -> LinearPolicy:
     """The stored result of `morl train tetris`."""
-    return LinearController(read_trained("tetris")["weights"])
+    return LinearPolicy(read_trained("tetris")["weights"])
 
 
 class _TetrisSolver(AgentSolver):
@@ -28,7 +28,7 @@ class _TetrisSolver(AgentSolver):
 
 
 class TetrisLinear(_TetrisSolver):
-    """A fixed linear Tetris controller, by default with the stored cross-entropy weights.
+    """A fixed linear Tetris policy, by default with the stored cross-entropy weights.
 
     Attributes
     ----------
@@ -44,16 +44,16 @@ class TetrisLinear(_TetrisSolver):
     @classmethod
     def _fit_the_features(cls, weights: Sequence[float]) -> Sequence[float]:
         if weights:
-            LinearController(np.array(weights))
+            LinearPolicy(np.array(weights))
         return weights
 
     def new_agent(self, spaces: Spaces, seed: int) -> EpisodicAgent:
-        chosen = LinearController(np.array(self.weights)) if self.weights else tuned_controller()
+        chosen = LinearPolicy(np.array(self.weights)) if self.weights else tuned_policy()
         return EpisodicAgent(spaces, seed, chosen)
 
 
 class TetrisCrossEntropy(_TetrisSolver):
-    """Tunes a linear Tetris controller from zero by noisy cross-entropy (Szita and Lőrincz, 2006).
+    """Tunes a linear Tetris policy from zero by noisy cross-entropy (Szita and Lőrincz, 2006).
 
     Attributes
     ----------
@@ -90,10 +90,10 @@ class TetrisCrossEntropy(_TetrisSolver):
 class _Search(EpisodicAgent):
     """Its `policy` is the centre of the distribution."""
 
-    policy: LinearController
+    policy: LinearPolicy
 
     def __init__(self, spaces: Spaces, seed: int, settings: TetrisCrossEntropy) -> None:
-        super().__init__(spaces, seed, LinearController(np.zeros(len(FEATURES))))
+        super().__init__(spaces, seed, LinearPolicy(np.zeros(len(FEATURES))))
         self._settings, self._rng = settings, np.random.default_rng(seed)
         self._new_generation(np.full(len(FEATURES), settings.deviation**2))
 
@@ -102,8 +102,8 @@ class _Search(EpisodicAgent):
         self._candidates = self._rng.normal(self.policy.weights, np.sqrt(variance), shape)
         self._earnings, self._games = np.zeros(self._settings.population), 0
 
-    def next_policy(self) -> LinearController:
-        return LinearController(self._candidates[self._games // self._settings.games])
+    def next_policy(self) -> LinearPolicy:
+        return LinearPolicy(self._candidates[self._games // self._settings.games])
 
     def learn(self, earned: float) -> None:
         settings = self._settings
@@ -111,5 +111,5 @@ class _Search(EpisodicAgent):
         self._games += 1
         if self._games == settings.population * settings.games:
             elite = self._candidates[np.argsort(-self._earnings, kind="stable")[: settings.elite]]
-            self.policy = LinearController(elite.mean(axis=0))
+            self.policy = LinearPolicy(elite.mean(axis=0))
             self._new_generation(elite.var(axis=0) + settings.noise)

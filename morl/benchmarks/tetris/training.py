@@ -12,7 +12,7 @@ _STEPS = 100_000_000
 
 
 def train(seed: int, effort: float = 1.0) -> dict[str, Any]:
-    """Search on a low board, where even good controllers lose soon enough to be compared."""
+    """Search on a low board, where even good policies lose soon enough to be compared."""
     instance = TetrisInstance(width=10, height=12)
     agent = TetrisCrossEntropy(games=3).new_agent(Spaces.of(instance), seed)
     train_agent(agent, instance, max(1, round(effort * _STEPS)), seed)

@@ -12,6 +12,7 @@ import numpy as np
 from gymnasium import spaces
 
 from morl.benchmarks.traveller import lattice_rules
+from morl.benchmarks.traveller.continuous_rules import FINEST_LATTICE
 from morl.benchmarks.traveller.instance import TravellerInstance
 from morl.benchmarks.traveller.waypoints import waypoints_of
 from morl.core.arrays import Flags
@@ -29,7 +30,7 @@ from morl.reference.fronts import model_front
 from morl.reference.hull_gap import hull_gap
 from morl.reference.selection import front_rows, spread_rows
 
-_STRIDES = (8, 4, 2, 1)  # powers of two, whose fractions add up without rounding
+_STRIDES = (FINEST_LATTICE, 4, 2, 1)  # powers of two, whose fractions add up without rounding
 _AFFORDABLE_LINKS, _MAX_LINKS = 3 * 10**6, 3 * 10**7
 _MOST_PLANS, _MOST_ESTIMATED, _EPISODES, _STANDARD_ERRORS = 200, 40, 1000, 4
 

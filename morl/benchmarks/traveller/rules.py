@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from morl.core.arrays import Array, Floats, Stream
-from morl.core.kernel import kernel, rules_parameters
+from morl.core.compile.kernel import kernel, rules_parameters
 from morl.core.random import glitch, uniform_noise
 
 X, Y, PICKUPS, FLAGS = range(4)

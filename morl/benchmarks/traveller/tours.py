@@ -10,8 +10,8 @@ import numpy as np
 
 from morl.benchmarks.traveller.instance import MOVE_COUNTS, MOVES, TravellerInstance
 from morl.core.arrays import Floats, Ints
+from morl.core.compile.kernel import kernel
 from morl.core.finite_policies import Plan
-from morl.core.kernel import kernel
 from morl.core.solutions import FrontKind, SolutionSet
 from morl.reference.selection import front_rows
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from morl.benchmarks.traveller.instance import TravellerInstance
 from morl.core.arrays import Array, Floats, Ints
-from morl.core.kernel import kernel, rules_kernel
+from morl.core.compile.kernel import kernel, rules_kernel
 from morl.core.policy import Act, Policy
 from morl.core.world import CHUNK, World, act, counting
 from morl.reference.episodes import visited_states

@@ -67,7 +67,9 @@ def _for_all(game: Game, rule: Rule, b: Sprite) -> None:
     for entry in entries(game, rule.targets):
         roster = roster_of(game, game.code[entry])
         handle = roster.first
-        for _ in range(roster.count if handle else 0):
+        if not handle:
+            continue
+        for _ in range(roster.count):
             sprite = sprite_at(game.state, handle)
             if rule.effect == Effect.UNDO_ALL:
                 sprite.x, sprite.y = sprite.last_x, sprite.last_y

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from morl.benchmarks.vgdl import layout
 from morl.core.arrays import Stream
-from morl.core.kernel import INTERPRETED, kernel
+from morl.core.compile.kernel import INTERPRETED, kernel
 
 types: Any = numba.core.types
 

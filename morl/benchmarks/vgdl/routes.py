@@ -4,7 +4,7 @@ import numpy as np
 
 from morl.benchmarks.vgdl.layout import DOWN, LEFT, MOVE_X, MOVE_Y, RIGHT, UP
 from morl.core.arrays import Flags, Ints
-from morl.core.kernel import kernel
+from morl.core.compile.kernel import kernel
 from morl.errors import TooLargeError
 
 _MOST_NODES = 4096

@@ -9,7 +9,7 @@ from morl.benchmarks.vgdl.layout import Head, word_of
 from morl.benchmarks.vgdl.machine import Bytes, Words
 from morl.benchmarks.vgdl.tick import START, tick
 from morl.core.arrays import Array, Floats, Ints, Stream
-from morl.core.kernel import kernel, rules_parameters
+from morl.core.compile.kernel import kernel, rules_parameters
 
 TOP, OUTCOME = word_of(Head, "top"), word_of(Head, "outcome")
 

@@ -12,7 +12,7 @@ from morl.benchmarks.vgdl.machine import (
     sprite_at,
 )
 from morl.core.arrays import Array, Ints
-from morl.core.kernel import kernel
+from morl.core.compile.kernel import kernel
 
 
 @kernel(inline=True)
@@ -37,7 +37,9 @@ def paint(program: Words, words: Words, backdrop: Bytes, stamps: Array, out: Byt
             sprite = sprite_at(state, handle)
             left, top = sprite.x * size // plan.block, sprite.y * size // plan.block
             picture, handle = stamps[kind.layer, _facing(sprite)], sprite.next
-            for y in range(max(0, -top), 0 if sprite.disabled else min(size, height - top)):
+            if sprite.disabled:
+                continue
+            for y in range(max(0, -top), min(size, height - top)):
                 for x in range(max(0, -left), min(size, width - left)):
                     if picture[y, x, 3]:
                         for channel in range(3):
@@ -56,8 +58,9 @@ def paint(program: Words, words: Words, backdrop: Bytes, stamps: Array, out: Byt
                 listed = plan.resources + 2 * bar - 1
                 held, most = state[avatar.handle + code[listed]], max(code[listed + 1], 1)
             for x in range(max(left, 0), min(left + min(-(-size * held // most), size), width)):
-                for channel in range(3 if 0 <= top + bar < height else 0):
-                    out[3 * ((top + bar) * width + x) + channel] = 255 * (channel != bar % 3)
+                if 0 <= top + bar < height:
+                    for channel in range(3):
+                        out[3 * ((top + bar) * width + x) + channel] = 255 * (channel != bar % 3)
 
 
 @kernel

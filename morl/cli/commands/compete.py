@@ -9,7 +9,7 @@ from morl.cli.options import LOOPBACK, AgentSettings, Host, Timeout, json_object
 from morl.errors import InputError, ProtocolError
 
 if TYPE_CHECKING:
-    from morl.experiments.competitions.folder import Competition, Entry
+    from morl.competitions.folder import Competition, Entry
 
 Rules = Annotated[str, typer.Argument(help="An experiment file, or the name of a bundled one.")]
 Folder = Annotated[Path, typer.Argument(help="The organiser's folder.")]
@@ -27,7 +27,7 @@ def register(app: typer.Typer) -> None:
 
 def open_competition(rules: Rules, out: Out = Path("competition")) -> None:
     """Draw a secret seed, and publish the training instances and a hash of the secret ones."""
-    from morl.experiments.competitions.folder import Competition
+    from morl.competitions.folder import Competition
     from morl.reports.leaderboard import write_leaderboard
 
     write_leaderboard(competition := Competition.open(rules, out))
@@ -55,8 +55,8 @@ def enter(
     jobs: Jobs = None,
 ) -> None:
     """Make a proving run or the test run."""
-    from morl.experiments.competitions import running
-    from morl.experiments.competitions.folder import Competition
+    from morl.competitions import running
+    from morl.competitions.folder import Competition
     from morl.reports.leaderboard import write_leaderboard
 
     competition = Competition(folder)
@@ -73,10 +73,10 @@ def enter(
     else:
         from morl.protocols.glue.codec import Role
         from morl.protocols.glue.connection import clients
-        from morl.protocols.glue.remote import GlueAgent
+        from morl.protocols.glue.remote import GlueSolver
 
         with clients(host, port, [Role.AGENT], timeout, say) as joined:
-            solver = GlueAgent().over(joined[Role.AGENT])
+            solver = GlueSolver().over(joined[Role.AGENT])
             entry = running.enter_here(competition, entrant, phase, solver, private)
             fault = joined[Role.AGENT].fault
     write_leaderboard(competition)
@@ -87,7 +87,7 @@ def enter(
 
 def close(folder: Folder) -> None:
     """Publish the test results, the secret and the secret instances."""
-    from morl.experiments.competitions.folder import Competition
+    from morl.competitions.folder import Competition
 
     _close(Competition(folder))
 
@@ -96,7 +96,7 @@ def verify(
     public: Annotated[Path, typer.Argument(help="A closed competition's public folder.")],
 ) -> None:
     """Check the revealed instances, and print the hash to compare with the one announced."""
-    from morl.experiments.competitions import folder
+    from morl.competitions import folder
 
     print(f"The secret gives the revealed instances, and this hash:\n{folder.verify(public)}")
 
@@ -105,7 +105,7 @@ def run(
     rules: Rules = "competition2008", out: Out = Path("competition"), jobs: Jobs = None
 ) -> None:
     """Hold a whole competition among the solvers that the file lists."""
-    from morl.experiments.competitions import running
+    from morl.competitions import running
 
     _close(running.hold(rules, out, jobs, say))
 

@@ -11,7 +11,7 @@ from morl.errors import InputError
 
 if TYPE_CHECKING:
     from morl.core.instance import Instance
-    from morl.core.solutions import SolutionSet
+    from morl.core.solutions import Reference, SolutionSet
 
 InstanceFile = Annotated[Path, typer.Argument(help="A .json or .jsonl file of instances.")]
 Index = Annotated[int, typer.Option(min=0, help="Which of the file's instances.")]
@@ -61,13 +61,14 @@ def chosen_instance(file: Path, index: int) -> "Instance":
 
 
 def describe_front(found: "SolutionSet") -> str:
-    from morl.reports.tables import format_bound
-
     name = "Pareto front" if found.kind == "pareto" else "convex set"
-    size = f"{len(found)} point{'s' * (len(found) != 1)}"
-    if found.error == 0:
-        return f"exact {name}, {size}"
-    return f"approximate {name} ({format_bound(found.error)}), {size}"
+    return f"{_reference(found).label} {name}, {len(found)} point{'s' * (len(found) != 1)}"
+
+
+def _reference(found: "SolutionSet") -> "Reference":
+    from morl.core.solutions import Reference
+
+    return Reference.computed(found.values, found.error)
 
 
 def _as_object(instance: "Instance", found: "SolutionSet") -> dict[str, Any]:
@@ -75,6 +76,7 @@ def _as_object(instance: "Instance", found: "SolutionSet") -> dict[str, Any]:
         "instance": instance.id,
         "kind": found.kind,
         "error": found.error if math.isfinite(found.error) else None,
+        "reference_kind": _reference(found).kind,
         "method": found.method,
         "objectives": instance.objectives,
         "values": found.values.tolist(),

@@ -97,22 +97,22 @@ def _player(
 ) -> "Player":
     from morl.benchmarks.gdl import load_game
     from morl.core.agent import AgentSolver
-    from morl.core.solver import Solver
-    from morl.experiments.entrants import find_entrant
-    from morl.protocols.ggp import minds
-    from morl.protocols.ggp.player import NewMind, Player
+    from morl.protocols.ggp import adapters
+    from morl.protocols.ggp.player import NewAdapter, Player
+    from morl.solving.factories import find_solver
 
-    def mind(folder: Path | None) -> NewMind:
+    def adapter(folder: Path | None) -> NewAdapter:
         if agent == "mcts":
-            return partial(minds.Searcher, minds.SearchSettings(**settings).simulations)
-        solver = find_entrant(agent).build(settings)
+            return partial(adapters.SearchAdapter, adapters.SearchSettings(**settings).simulations)
+        solver = find_solver(agent).build(settings)
         if isinstance(solver, AgentSolver):
             return partial(
-                minds.Learning, minds.Memory(solver, folder), practice, {"rewards": rewards}
+                adapters.AgentAdapter,
+                adapters.SavedAgents(solver, folder),
+                practice,
+                {"rewards": rewards},
             )
-        if isinstance(solver, Solver):
-            return partial(minds.Planning, solver)
-        raise InputError(f"{agent} does not choose one move at a time")
+        return partial(adapters.PlannerAdapter, solver)
 
-    minds.rehearse(mind(None), load_game("tictactoe"))
-    return Player("morl", mind(memory), (lambda message: None) if quiet else say)
+    adapters.rehearse(adapter(None), load_game("tictactoe"))
+    return Player("morl", adapter(memory), (lambda message: None) if quiet else say)

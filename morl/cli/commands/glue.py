@@ -47,9 +47,9 @@ def serve(
     from morl.experiments.runner import run_experiment
     from morl.protocols.glue.codec import Role
     from morl.protocols.glue.connection import clients
-    from morl.protocols.glue.remote import GlueAgent
+    from morl.protocols.glue.remote import GlueSolver
 
-    instances, solver = load_instances(file), GlueAgent(episodes=episodes, vector=_VECTOR[dialect])
+    instances, solver = load_instances(file), GlueSolver(episodes=episodes, vector=_VECTOR[dialect])
     if dialect == "rl-glue" and any(each.n_objectives > 1 for each in instances):
         raise InputError("RL-Glue carries one objective: use --dialect morl-glue")
     numbered = (Path("results", f"glue-{number}") for number in itertools.count(1))
@@ -95,13 +95,13 @@ def environment(
 ) -> None:
     """Join a server as the environment. Each RL_init takes the file's next instance."""
     from morl.core.instance_files import load_instances
+    from morl.protocols.glue.clients import EnvironmentClient
     from morl.protocols.glue.codec import Role
     from morl.protocols.glue.connection import Connection
-    from morl.protocols.glue.parties import EnvironmentParty
 
     instances = load_instances(file)
     with contextlib.closing(Connection.join(host, port, Role.ENVIRONMENT, timeout)) as server:
-        server.answer(EnvironmentParty(server, instances, _VECTOR[dialect], seed))
+        server.answer(EnvironmentClient(server, instances, _VECTOR[dialect], seed))
 
 
 def agent(
@@ -114,12 +114,14 @@ def agent(
     timeout: Timeout = 600.0,
 ) -> None:
     """Join a server as the agent."""
-    from morl.experiments.solving import agent_solver
+    from morl.protocols.glue.clients import AgentClient
     from morl.protocols.glue.codec import Role
     from morl.protocols.glue.connection import Connection
-    from morl.protocols.glue.parties import AgentParty
+    from morl.solving.running import agent_solver
 
     solver = agent_solver(name, json_object("--settings", settings))
     with contextlib.closing(Connection.join(host, port, Role.AGENT, timeout)) as server:
-        party = AgentParty(server, lambda spaces: solver.new_agent(spaces, seed), _VECTOR[dialect])
-        server.answer(party)
+        client = AgentClient(
+            server, lambda spaces: solver.new_agent(spaces, seed), _VECTOR[dialect]
+        )
+        server.answer(client)

@@ -38,8 +38,8 @@ def run(
     ] = None,
 ) -> None:
     """Run or resume an experiment, and report on it."""
+    from morl.api import check_runs, run_with_progress
     from morl.cli.reporting import print_report
-    from morl.reports.api import check_runs, run_with_progress
 
     keys = dict(map(_key_and_value, changes or ()))
     try:

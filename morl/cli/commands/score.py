@@ -71,15 +71,15 @@ def score(
     out: Annotated[Path | None, _output("Write every format into this folder.")] = None,
 ) -> None:
     """Score fronts from files, whatever program wrote them."""
-    from morl.reports.fronts import read_fronts
-    from morl.reports.scoring import output
-    from morl.reports.scoring.measures import score_fronts
-    from morl.reports.scoring.references import find_reference
+    from morl.fronts import read_fronts
+    from morl.reports import set_scores
+    from morl.scoring.references import find_reference
+    from morl.scoring.sets import score_fronts
 
     if as_json + as_csv + as_latex > 1:
         raise InputError("choose one of --json, --csv and --latex; --out FOLDER writes them all")
     if plot:
-        output.check_figure_path(plot)
+        set_scores.check_figure_path(plot)
     corner = None if ref_point is None else _numbers(ref_point)
     with _warnings_as_notes():
         fronts = read_fronts(
@@ -93,26 +93,27 @@ def score(
             decimal=decimal,
             blank_lines=blank_lines,
         )
-        fronts, against = find_reference(
+        fronts, pareto, convex = find_reference(
             fronts,
             reference,
             objectives=objectives,
             decimal=decimal,
             directions_given=minimise is not None,
         )
-        scores = score_fronts(fronts, against, ref_point=corner, normalise=normalise)
+        scores = score_fronts(fronts, pareto, convex, ref_point=corner, normalise=normalise)
         if plot:
-            output.save_figure(scores, plot)
+            set_scores.save_figure(scores, plot)
         if out:
-            output.write_all(scores, out)
+            set_scores.write_all(scores, out)
     if not (as_json or as_csv or as_latex):
-        output.show(scores, by)
+        set_scores.show(scores, by)
         return
-    write = output.as_json if as_json else output.as_csv if as_csv else output.as_latex
+    write = set_scores.as_json if as_json else set_scores.as_csv if as_csv else set_scores.as_latex
     print(
-        write(scores, by or ("group" if as_latex and output.is_grouped(scores) else "set")), end=""
+        write(scores, by or ("group" if as_latex and set_scores.is_grouped(scores) else "set")),
+        end="",
     )
-    for flag in output.flags(scores):
+    for flag in set_scores.flags(scores):
         _note(flag)
 
 

@@ -51,8 +51,8 @@ def show(
 ) -> None:
     """Draw an instance with its policies and its front."""
     from morl.core.files import write_atomically
-    from morl.experiments.solving import solve
     from morl.reference import reference_front
+    from morl.solving.running import solve
 
     target = out or Path(file.stem + (".gif" if animate else ".png"))
     suffix = target.suffix.lower()
@@ -79,10 +79,10 @@ def show(
 
 
 def _still(instance: "Instance", found: "SolutionSet | None", title: str, suffix: str) -> bytes:
-    from morl.reports.portraits import instance_portrait
+    from morl.reports.instance_figures import instance_figure
 
     content = io.BytesIO()
-    instance_portrait(instance, found, title).savefig(content, format=suffix[1:], dpi=150)
+    instance_figure(instance, found, title).savefig(content, format=suffix[1:], dpi=150)
     return content.getvalue()
 
 

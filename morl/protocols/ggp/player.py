@@ -20,8 +20,8 @@ _MARGIN = 0.5  # seconds of each clock that are left for the reply to travel
 _ABANDONED = 10  # clocks of silence, after which a match gives way to a new one
 
 
-class Mind(ABC):
-    """Chooses one role's moves in one match."""
+class MatchAdapter(ABC):
+    """Gets one role's moves in one match from a search, a solver or an agent."""
 
     @abstractmethod
     def choose(self, state: State, deadline: float) -> str:
@@ -31,7 +31,7 @@ class Mind(ABC):
         """The game has ended in this state."""
 
 
-NewMind: TypeAlias = Callable[[Game, int, float], Mind]
+NewAdapter: TypeAlias = Callable[[Game, int, float], MatchAdapter]
 """From the game, the role and the deadline of the start clock."""
 
 
@@ -43,14 +43,14 @@ class _Match:
     state: State
     clock: float
     patience: float
-    mind: Mind | None = None
+    adapter: MatchAdapter | None = None
 
 
 class Player:
-    """Plays one match at a time. If its mind is late or fails, it plays a random legal move."""
+    """Plays one match at a time. If its adapter is late or fails, it plays a random legal move."""
 
-    def __init__(self, name: str, new_mind: NewMind, say: Callable[[str], object]) -> None:
-        self._name, self._new_mind, self._say = name, new_mind, say
+    def __init__(self, name: str, new_adapter: NewAdapter, say: Callable[[str], object]) -> None:
+        self._name, self._new_adapter, self._say = name, new_adapter, say
         self._match: _Match | None = None
         self._heard, self._lock, self._thinker = 0.0, threading.Lock(), ThreadPoolExecutor(1)
         self._rng = random.Random(0)
@@ -97,7 +97,7 @@ class Player:
         deadline = came + max(start - _MARGIN, start / 2)
 
         def prepare() -> None:
-            match.mind = self._new_mind(game.copy(), number, deadline - _MARGIN)
+            match.adapter = self._new_adapter(game.copy(), number, deadline - _MARGIN)
 
         self._within(deadline, prepare)
         self._match, self._heard = match, came
@@ -115,15 +115,15 @@ class Player:
         if not legal or match.game.is_terminal(state):
             raise ProtocolError("there is no move to play here")
         soft = came + 0.8 * (deadline - came)
-        move = self._within(deadline, lambda: match.mind and match.mind.choose(state, soft))
+        move = self._within(deadline, lambda: match.adapter and match.adapter.choose(state, soft))
         return str(move) if move in legal else self._rng.choice(legal)
 
     def _stop(self, match: _Match) -> str:
         if match.game.is_terminal(match.state):
             self._say(f"match {match.name!r:.40}: goal {match.game.goals(match.state)[match.role]}")
             deadline = time.monotonic() + max(match.clock - _MARGIN, _MARGIN)
-            if match.mind:
-                self._within(deadline, partial(match.mind.finish, match.state), always=True)
+            if match.adapter:
+                self._within(deadline, partial(match.adapter.finish, match.state), always=True)
         return "done"
 
     def _within(self, deadline: float, work: Callable[[], object], always: bool = False) -> object:

@@ -64,7 +64,7 @@ class RemoteAgent(Agent):
             raise self._link.fail(f"is dismissed: {error}") from None
 
 
-class GlueAgent(AgentSolver):
+class GlueSolver(AgentSolver):
     """Whatever agent is connected over RL-Glue or MORL-Glue.
 
     Attributes
@@ -82,7 +82,7 @@ class GlueAgent(AgentSolver):
     vector: bool | None = None
     _link: Connection = PrivateAttr()
 
-    def over(self, link: Connection) -> "GlueAgent":
+    def over(self, link: Connection) -> "GlueSolver":
         connected = self.replace()
         connected._link = link
         return connected

@@ -12,9 +12,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from morl.core.arrays import Floats, Ints
+from morl.core.compile.kernel import kernel
 from morl.core.controller import LOST, Controller
 from morl.core.finite_policies import Plan
-from morl.core.kernel import kernel
 from morl.core.policy import Policy
 from morl.core.tabular import END, Moves, TabularModel
 from morl.errors import TooLargeError
@@ -108,13 +108,13 @@ class ValueSets:
         used = reachable(nodes, np.column_stack([roots, roots + 1]))[1:]
         owners, outcomes = np.nonzero(nodes.children[used])
         links = self.moves.offsets[nodes.pairs[used[owners]]] + outcomes
-        sights, sight_of = model.sights
+        seen, row_of = model.distinct_observations
         shared = Controller(
             watched=model.watched,
-            sights=sights,
+            sights=seen,
             actions=(nodes.pairs[used] % model.n_actions).astype(np.int32),
             edge_offsets=np.searchsorted(owners, np.arange(len(used) + 1)).astype(np.int32),
-            edge_sights=sight_of[self.moves.successors[links]].astype(np.int32),
+            edge_sights=row_of[self.moves.successors[links]].astype(np.int32),
             edge_targets=used.searchsorted(nodes.children[used[owners], outcomes]).astype(np.int32),
             recovery=self._recovery(used),
         )
@@ -130,11 +130,11 @@ class ValueSets:
     def _recovery(self, used: Ints) -> Ints:
         """Past the end of its plan, or after an outcome that the model lacks, a controller goes
         on from the newest node for what it sees."""
-        sights, sight_of = self.model.sights
+        seen, row_of = self.model.distinct_observations
         states = self.nodes.pairs[used] // self.model.n_actions
         real = np.flatnonzero(states < self.model.n_states)
-        recovery = np.full(len(sights), LOST, dtype=np.int32)
-        np.maximum.at(recovery, sight_of[states[real]], real)
+        recovery = np.full(len(seen), LOST, dtype=np.int32)
+        np.maximum.at(recovery, row_of[states[real]], real)
         return recovery
 
 

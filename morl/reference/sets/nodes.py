@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from morl.core.arrays import Flags, Floats, Ints
-from morl.core.kernel import kernel
+from morl.core.compile.kernel import kernel
 from morl.core.tabular import END, Moves
 
 MAX_SET = 4096

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from morl.core.arrays import Flags, Floats, Ints
-from morl.core.kernel import kernel
+from morl.core.compile.kernel import kernel
 from morl.core.tabular import END, Moves, TabularModel
 from morl.reference.induction import optimise
 from morl.reference.sets.iteration import Precision, ValueSets, precision_for

@@ -10,7 +10,7 @@ import pkgutil
 
 from morl.errors import InputError, unknown_name
 from morl.reports.page import Section
-from morl.reports.scores import Scored
+from morl.scoring.runs import Scored
 
 
 def study_sections(scored: Scored) -> list[Section]:

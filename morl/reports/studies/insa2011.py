@@ -6,13 +6,13 @@ from scipy.stats import spearmanr
 from morl.benchmarks.lambda_test.instance import LambdaInstance
 from morl.core.instance_files import instance_from_dict
 from morl.reports.curves import learning_curve
-from morl.reports.groups import Group, Measure, by_solver
+from morl.reports.groups import Group, Measure, by_solver, solver_looks
 from morl.reports.page import Gallery, Picture, Section
-from morl.reports.scores import Scored
 from morl.reports.style import add_legend, new_axes
 from morl.reports.summaries import estimate
 from morl.reports.tables import Cell, Table
 from morl.reports.text import escape_mathtext
+from morl.scoring.runs import Scored
 
 _REWARD = Measure("mean_reward", "Mean reward")
 
@@ -65,7 +65,7 @@ def _correlation(rows: pd.DataFrame) -> float | None:
 def _by_complexity(scored: Scored, group: Group) -> Picture:
     figure, ax = new_axes()
     for solver, rows in by_solver(group.final):
-        look = {**scored.looks[solver], "markersize": 2.5, "alpha": 0.6, "linestyle": ""}
+        look = {**solver_looks(scored)[solver], "markersize": 2.5, "alpha": 0.6, "linestyle": ""}
         ax.plot(rows["complexity"], rows[_REWARD.column], label=escape_mathtext(solver), **look)
     ax.set(xscale="log", xlabel="Complexity", ylabel=_REWARD.title)
     add_legend(figure)

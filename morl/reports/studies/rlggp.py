@@ -8,12 +8,14 @@ from typing import TypeAlias
 import numpy as np
 
 from morl.core.arrays import Floats
-from morl.experiments.records import Checkpoint, RunRecord
+from morl.experiments.records import RunRecord
+from morl.reports.groups import solver_looks
 from morl.reports.page import Gallery, Picture, Section
-from morl.reports.scores import Scored
 from morl.reports.style import add_legend, new_axes
 from morl.reports.tables import Cell, Table
 from morl.reports.text import escape_mathtext
+from morl.scoring.runs import Scored
+from morl.solving.checkpoint import Checkpoint
 
 _Runs: TypeAlias = dict[str, dict[str, list[RunRecord]]]
 _Curves: TypeAlias = dict[str, dict[str, Floats]]
@@ -28,7 +30,7 @@ def sections(scored: Scored) -> list[Section]:
         figure, ax = new_axes()
         for solver, curve in shares.items():
             steps = [each.steps for each in unmasked[game][solver][0].checkpoints]
-            ax.plot(steps, curve, label=escape_mathtext(solver), **scored.looks[solver])
+            ax.plot(steps, curve, label=escape_mathtext(solver), **solver_looks(scored)[solver])
         ax.set(xscale="log", xlabel="Steps", ylabel="Illegal choices", ylim=(0, 1))
         add_legend(figure)
         curves.append(Picture(f"illegal moves {game}", figure, game))

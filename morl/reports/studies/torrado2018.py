@@ -3,10 +3,10 @@
 from collections import defaultdict
 from pathlib import PurePath
 
-from morl.experiments.records import Checkpoint
 from morl.reports.page import Section
-from morl.reports.scores import Scored
 from morl.reports.tables import Cell, Table
+from morl.scoring.runs import Scored
+from morl.solving.checkpoint import Checkpoint
 
 _SOLVERS = "random", "rolling-ga", "mcts", "iw", "dqn", "dueling-per-dqn", "a2c"
 _PAPER = {

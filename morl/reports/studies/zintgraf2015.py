@@ -8,9 +8,9 @@ from morl.metrics.utilities import Utility
 from morl.reports.curves import learning_curve
 from morl.reports.groups import Group, Measure, benchmark_groups, by_solver
 from morl.reports.page import Gallery, Picture, Section
-from morl.reports.scores import Scored
-from morl.reports.statistics import steps_to_reach
 from morl.reports.tables import Cell, Table
+from morl.scoring.runs import Scored
+from morl.scoring.statistics import steps_to_reach
 
 _SIZES = "4×4", "7×7", "10×10"
 _ACTION_SPACES = "4×4, tiny actions", "4×4", "4×4, full actions"
@@ -62,7 +62,9 @@ def _epsilon_table(groups: list[Group]) -> Table:
                 ]
             )
     columns = ["Field", "Solver", "Reach ε 0", "Median steps", "Final ε", "Final MUL"]
-    return Table(columns, table, "The median is over the runs that reach ε 0; ε and MUL are means.")
+    notes = Group("", pd.concat([each.rows for each in groups])).reference_notes if groups else []
+    caption = "The median is over the runs that reach ε 0; ε and MUL are means."
+    return Table(columns, table, caption, notes)
 
 
 def _figure_4(scored: Scored, group: Group) -> Section:

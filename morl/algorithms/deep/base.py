@@ -1,0 +1,34 @@
+"""The settings that the deep agents share. The defaults are those of Torrado et al. (2018)."""
+
+from pydantic import Field
+
+from morl.algorithms.weighted import WeightedSolver
+from morl.core.instance import Instance
+from morl.errors import import_extra
+
+
+class DeepSolver(WeightedSolver):
+    """Pictures of at least 36 × 36 pass through three convolutions; all else is read flat.
+
+    They choose only among the actions that a mask allows.
+
+    Attributes
+    ----------
+    hidden
+        The units of the fully connected layer.
+    clip_rewards
+        Learn from the sign of each reward.
+    device
+        As PyTorch names it. By default a GPU, if there is one.
+    """
+
+    hidden: int = Field(256, ge=1, le=65_536)
+    clip_rewards: bool = False
+    device: str = Field("auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")
+
+    def check(self, instance: Instance) -> None:
+        import_extra("tianshou", "deep")
+        super().check(instance)
+
+    def variant_on(self, instance: Instance) -> tuple[str, ...]:
+        return super().variant_on(instance) + ("masks",) * instance.simulator.masked

@@ -1,0 +1,1 @@
+"""Compiling kernels, and knowing which sources their machine code came from."""

@@ -1,0 +1,104 @@
+"""A function without memory or chance, written out as a table over a finite instance."""
+
+import functools
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from morl.core import rules
+from morl.core.arrays import Array, Floats, Stream
+from morl.core.compile.kernel import rules_kernel
+from morl.core.finite_policies import TablePolicy
+from morl.core.instance import Instance
+from morl.core.instance_files import as_instance
+from morl.core.policy import Act, told
+from morl.core.seeds import SCRIPTED, new_stream
+from morl.core.simulator import Simulator
+from morl.core.tabular import TabularModel, tabular_model
+from morl.errors import InputError, TooLargeError, UnsupportedError
+from morl.metrics.arrays import as_vector
+from morl.reference.episodes import choices
+
+_MOST_SENSORS, _TRIES = 12, 32
+
+
+def tabulate(
+    instance: Instance, function: Act, *, preference: ArrayLike | None = None
+) -> TablePolicy:
+    """The table of what a function does with each observation of a finite instance.
+
+    The function must have no memory and draw no random numbers. It may take the `mask` and the
+    `preference`. The table can be stored, and its value is exact unless observations are noisy.
+    """
+    instance, act = as_instance(instance), told(function)
+    simulator, model = instance.simulator, kept_model(instance) or tabular_model(instance)
+    weights = checked_preference(instance, preference)
+    if beyond := set(act.signals) - {"mask", *(["preference"] if weights is not None else [])}:
+        raise InputError(
+            f"a table has no place for a {min(beyond)} that varies: fix it, or evaluate"
+        )
+    size = simulator.observation_size
+    cases = _cases(simulator, model, model.legal if "mask" in act.signals else model.legal[:, :0])
+    observations = cases[:, :size].astype(model.observations.dtype)
+    given = ({"mask": case[size:] > 0, "preference": weights} for case in cases)
+    signals = [{name: each[name] for name in act.signals} for each in given]
+    seen = [simulator.public_observation(row) for row in observations]
+    actions = np.array(choices(act, simulator, seen, signals))
+    rows, first, row_of = np.unique(observations, axis=0, return_index=True, return_inverse=True)
+    if (actions[first][row_of.ravel()] != actions).any():
+        raise UnsupportedError("the function's action depends on more than the observation shows")
+    return TablePolicy(rows, actions[first])
+
+
+def checked_preference(instance: Instance, preference: ArrayLike | None) -> Floats | None:
+    return (
+        None if preference is None else as_vector(preference, "preference", instance.n_objectives)
+    )
+
+
+def kept_model(instance: Instance) -> TabularModel | None:
+    """Kept, with a refusal too, because a solver's policies are judged one after another."""
+    return _kept_model(instance, instance.simulator)
+
+
+@functools.lru_cache(maxsize=1)
+def _kept_model(instance: Instance, simulator: Simulator) -> TabularModel | None:
+    """The simulator is in the key because a user's edited domain keeps its instances' ids."""
+    try:
+        return tabular_model(instance)
+    except TooLargeError:
+        return None
+
+
+def _cases(simulator: Simulator, model: TabularModel, masks: Array) -> Array:
+    """Each distinct observation with its mask, whichever sensors fail."""
+
+    def under(streams: Any, known: Array) -> Array:
+        observations = np.zeros_like(model.observations)
+        _observe_all(simulator.params, model.states, streams, observations)
+        return np.unique(np.vstack([known, np.hstack([observations, masks])]), axis=0)
+
+    cases = np.unique(np.hstack([model.observations, masks]), axis=0)
+    if not simulator.noisy_observations:
+        return cases
+    script, sensors = 0, 0
+    while script < 2**sensors:
+        streams = np.full((model.n_states, 2), (script, SCRIPTED), dtype=np.uint64)
+        cases, script = under(streams, cases), script + 1
+        if (sensors := max(sensors, int(streams[:, 1].max()) - SCRIPTED)) > _MOST_SENSORS:
+            raise TooLargeError(
+                f"a table takes up to {_MOST_SENSORS} failing sensors, not {sensors}"
+            )
+    for seed in range(_TRIES):
+        streams = np.tile(new_stream(seed), (model.n_states, 1))
+        streams[:, 0] ^= np.arange(model.n_states, dtype=np.uint64)
+        if len(under(streams, cases)) > len(cases):
+            raise UnsupportedError("its noisy observations cannot be listed: evaluate the function")
+    return cases
+
+
+@rules_kernel
+def _observe_all(params: Any, states: Array, streams: Stream, observations: Array) -> None:
+    for number in range(len(states)):
+        rules.observe(params, states[number], streams[number], observations[number])

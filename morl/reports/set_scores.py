@@ -1,0 +1,217 @@
+"""Scores as a terminal table, JSON, CSV, LaTeX and a figure."""
+
+import json
+import math
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+from morl.core.files import write_atomically
+from morl.core.solutions import Reference
+from morl.errors import InputError, unknown_name
+from morl.reports.tables import Table, format_number, print_table, to_csv, to_latex
+from morl.reports.text import escape_mathtext, printable
+from morl.scoring import statistics
+from morl.scoring.scorer import KIND_CODES
+from morl.scoring.sets import ScoredSets
+from morl.scoring.statistics import Estimate
+
+By: TypeAlias = Literal["set", "group"]
+
+HEADINGS = {
+    "eum": "EUM",
+    "mul": "MUL",
+    "additive_epsilon": "Additive ε",
+    "convex_epsilon": "Convex ε",
+    "hypervolume": "Hypervolume",
+    "igd_plus": "IGD+",
+}
+_MOST_SETS_BESIDE_GROUPS = 30
+_KIND_CODES = {**KIND_CODES, "declared": "file"}
+_MOST_FLAGS = 10
+_MOST_PLOTTED = 30
+
+
+def is_grouped(scores: ScoredSets) -> bool:
+    return len(scores.fronts.members()) < len(scores.rows)
+
+
+def group_rows(scores: ScoredSets) -> list[dict[str, Any]]:
+    """Each group's means over its runs, with their intervals."""
+    by_name = {row["name"]: row for row in scores.rows}
+    rows = []
+    for group, names in scores.fronts.members().items():
+        runs = [by_name[name] for name in names]
+        row: dict[str, Any] = {"name": group, "runs": len(runs)}
+        for metric in HEADINGS:
+            values = [run[metric] for run in runs]
+            row[metric] = None if None in values else statistics.mean(values)
+        row["eum_exact"] = all(run["eum_exact"] for run in runs)
+        row["beats_reference"] = any(run["beats_reference"] for run in runs)
+        rows.append(row)
+    return rows
+
+
+def records(scores: ScoredSets, by: By) -> list[dict[str, Any]]:
+    """Plain rows, each of which also says what it was scored against."""
+    context = {
+        "reference": _named(scores.reference),
+        "reference_kind": _KIND_CODES.get(scores.reference.kind, scores.reference.kind),
+        "reference_error": scores.reference.error,
+        "ref_point": scores.ref_point.tolist(),
+        "objectives": list(scores.fronts.objectives),
+        "directions": list(scores.fronts.directions),
+        "normalised": scores.normalised,
+        "reference_label": scores.reference.label,
+    }
+    plain = []
+    for row in scores.rows if by == "set" else group_rows(scores):
+        record: dict[str, Any] = {}
+        for key, value in {**row, **context}.items():
+            if by == "group" and key in HEADINGS:
+                ends = zip((key, f"{key}_low", f"{key}_high"), value or [None] * 3, strict=True)
+                record |= dict(ends)
+            else:
+                record[key] = value
+        plain.append({key: _finite(value) for key, value in record.items()})
+    return plain
+
+
+def _named(reference: Reference) -> str:
+    return reference.method + reference.label.removeprefix("bounded") * (
+        reference.kind == "bounded"
+    )
+
+
+def as_json(scores: ScoredSets, by: By) -> str:
+    return "[\n" + ",\n".join(map(json.dumps, records(scores, by))) + "\n]\n"
+
+
+def as_csv(scores: ScoredSets, by: By) -> str:
+    rows = records(scores, by)
+    cells = ([json.dumps(v) if isinstance(v, list) else v for v in row.values()] for row in rows)
+    return to_csv(list(rows[0]), cells)
+
+
+def as_latex(scores: ScoredSets, by: By) -> str:
+    table = _table(scores, by)
+    notes = [f"Reference: {scores.reference.label}."]
+    return to_latex(Table(table.columns, table.rows, " ".join(_remarks(scores, by)), notes))
+
+
+def show(scores: ScoredSets, by: By | None) -> None:
+    """Print the table of sets, that of groups, or by default what is short enough of the two."""
+    kinds: list[By] = [by] if by else ["set", "group"] if is_grouped(scores) else ["set"]
+    if len(scores.rows) > _MOST_SETS_BESIDE_GROUPS:
+        kinds = kinds[-1:]
+    for kind in kinds:
+        print_table(_table(scores, kind), digits=5)
+    for remark in _remarks(scores, kinds[-1]):
+        print(printable(remark))
+    if by is None and "set" not in kinds:
+        print(f"--by set lists all {len(scores.rows):,} sets.")
+
+
+def flags(scores: ScoredSets) -> list[str]:
+    """A sentence for each set that beats the reference."""
+    lines = []
+    for row in scores.rows:
+        if row["beats_reference"]:
+            where = "in additive ε, though under no linear utility"
+            if row["beats_at"]:
+                where = f"at w = {_vector(row['beats_at'], 4)}"
+            amount = format_number(row["beats_by"])
+            lines.append(f"{row['name']} beats the reference by {amount} {where}.")
+    if len(lines) > _MOST_FLAGS:
+        lines[_MOST_FLAGS:] = [f"{len(lines) - _MOST_FLAGS:,} more sets beat the reference."]
+    return lines
+
+
+def write_all(scores: ScoredSets, folder: Path) -> None:
+    kinds: list[By] = ["set", "group"] if is_grouped(scores) else ["set"]
+    for by in kinds:
+        for suffix, write in (("csv", as_csv), ("json", as_json), ("tex", as_latex)):
+            write_atomically(folder / f"{by}s.{suffix}", write(scores, by))
+    save_figure(scores, folder / "scores.pdf")
+
+
+def check_figure_path(path: Path) -> None:
+    if (suffix := path.suffix.lower()) not in (known := (".pdf", ".png", ".svg", ".eps")):
+        raise InputError(f"cannot write {path}: " + unknown_name("ending", suffix, known))
+
+
+def save_figure(scores: ScoredSets, path: Path) -> None:
+    """The fronts, beside each group's EUM and MUL with their intervals."""
+    from morl.reports import plots, style
+
+    fronts = scores.fronts
+    d = len(fronts.objectives)
+    pooled = len(fronts.members()) > 1 and is_grouped(scores)
+    rows = group_rows(scores) if pooled else scores.rows
+    shown = rows[:_MOST_PLOTTED]
+    figure = style.new_figure(9.5, max(3.6, 0.8 + 0.17 * len(shown)))
+    grid = figure.add_gridspec(1, 3, width_ratios=(2.6 if d > 2 else 2, 1, 1))
+    ax = figure.add_subplot(grid[0], projection="3d" if d == 3 else None)
+    plots.fronts(fronts, scores.reference.values * fronts.signs, ax=ax)
+    # The names beside the scores serve as the legend.
+    if legend := ax.get_legend():
+        legend.remove()
+    ax.set_title(f"Reference in grey: {scores.reference.label}", fontsize=9)
+    for column, (metric, aim) in enumerate((("eum", "higher"), ("mul", "lower")), 1):
+        ax = style.tidy(figure.add_subplot(grid[column]))
+        for place, row in enumerate(shown):
+            if (score := row[metric]) is not None:
+                value, *ends = score if isinstance(score, Estimate) else (score, score, score)
+                ax.plot(ends, [place, place], color=style.color(place))
+                ax.plot(value, place, color=style.color(place), marker=style.marker(place))
+        names = [escape_mathtext(row["name"][:40]) if column == 1 else "" for row in shown]
+        ax.set_yticks(range(len(shown)), names)
+        ax.locator_params(axis="x", nbins=3)
+        ax.set(ylim=(len(shown) - 0.5, -0.5), xlabel=f"{HEADINGS[metric]} ({aim} is better)")
+        notes = ["95% intervals"] * pooled + ["normalised"] * scores.normalised
+        notes += [f"first {len(shown)} of {len(rows):,}"] * (len(shown) < len(rows))
+        ax.set_title(", ".join(notes), fontsize=9)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    figure.savefig(path, dpi=200)
+
+
+def _table(scores: ScoredSets, by: By) -> Table:
+    rows, count = (scores.rows, "points") if by == "set" else (group_rows(scores), "runs")
+    columns = {"name": by.capitalize(), count: count.capitalize()}
+    for metric, heading in HEADINGS.items():
+        estimated = metric == "eum" and any(row["eum_exact"] is False for row in scores.rows)
+        columns[metric] = heading + " (estimate)" * estimated
+        if estimated and by == "set":
+            columns["eum_standard_error"] = "Standard error"
+    cells = [[row[key] for key in columns] for row in rows]
+    if not any(row["beats_reference"] for row in rows):
+        return Table(list(columns.values()), cells)
+    marks = ["yes" if row["beats_reference"] else "no" for row in rows]
+    marked = [[*row, mark] for row, mark in zip(cells, marks, strict=True)]
+    return Table([*columns.values(), "Beats reference"], marked)
+
+
+def _remarks(scores: ScoredSets, by: By) -> list[str]:
+    fronts, reference = scores.fronts, scores.reference
+    aims = ", ".join(map(" ".join, zip(fronts.directions, fronts.objectives, strict=True)))
+    size = len(reference.values)
+    lines = [
+        f"Objectives: {aims}.",
+        f"Reference: {reference.method}, {size:,} point{'s' * (size > 1)}; {reference.label}.",
+        f"Hypervolume reference point: {_vector(scores.ref_point.tolist(), 10)}.",
+    ]
+    if scores.normalised:
+        lines.append("Values are normalised: the reference spans 0 (worst) to 1 (best).")
+    elif "minimise" in fronts.directions:
+        lines.append("EUM counts minimised objectives as negative, so higher is better.")
+    if by == "group":
+        lines.append("Groups show the mean over runs and its 95% bootstrap interval.")
+    return lines + flags(scores)
+
+
+def _vector(values: Iterable[float], digits: int) -> str:
+    return "(" + ", ".join(f"{value:.{digits}g}" for value in values) + ")"
+
+
+def _finite(value: object) -> object:
+    return None if isinstance(value, float) and not math.isfinite(value) else value

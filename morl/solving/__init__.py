@@ -1,0 +1,1 @@
+"""One solver on one problem, whoever wrote it."""
