@@ -11,6 +11,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from morl.cli import main
+from morl.core.registry import DOMAINS
 
 # Seeded, and with no deadline because the first example may compile a kernel.
 settings.register_profile(
@@ -72,6 +73,12 @@ def cli(capsys):
     return run
 
 
+@pytest.fixture
+def undrawn(monkeypatch):
+    """Reports with empty figures, which take most of a small experiment's time."""
+    monkeypatch.setattr("morl.reports.page.Picture.saved", lambda picture, kind: b"")
+
+
 SOLVERS = """
 import os, signal, time
 from pathlib import Path
@@ -104,6 +111,7 @@ def workspace(tmp_path, monkeypatch):
     (tmp_path / "mine.py").write_text(SOLVERS)
     (tmp_path / "gate").mkdir()
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(DOMAINS, "entries", dict(DOMAINS.entries))  # an experiment may add to them
     return tmp_path
 
 

@@ -11,6 +11,8 @@ from morl.competitions.folder import Competition, Entry
 from morl.competitions.standings import standings
 from morl.solving.running import agent_solver
 
+pytestmark = pytest.mark.usefixtures("undrawn")
+
 RULES = """
 steps = 300
 

@@ -10,6 +10,8 @@ from morl.experiments import experiment
 from morl.solving.fingerprints import fingerprint
 from morl.solving.user_code import import_named
 
+pytestmark = pytest.mark.usefixtures("undrawn")
+
 CORRIDOR = {"domain": "corridor:Corridor", "count": 1, "slip": 0.0, "references": ["convex"]}
 KEYS = {"steps": 200, "checkpoints": 1, "solvers": ["random-archive"]}
 

@@ -15,6 +15,8 @@ from morl.experiments import store
 from morl.experiments.loading import experiment_text, load_experiment
 from morl.experiments.runner import run_experiment
 
+pytestmark = pytest.mark.usefixtures("undrawn")
+
 EXPERIMENT = {
     "seeds": 2,
     "steps": 300,

@@ -21,6 +21,8 @@ from morl.protocols.glue.codec import MESSAGES, NAMES, Role, Value, decode, enco
 from morl.protocols.glue.connection import Connection
 from morl.solving.running import agent_solver
 
+pytestmark = pytest.mark.usefixtures("undrawn")
+
 LOOPBACK = "127.0.0.1"
 TRAVELLER = morl.benchmarks.CollectingTraveller(width=3, height=3, n_resources=2, horizon=50)
 

@@ -57,6 +57,7 @@ def assert_holds(now, then, where):
 
 
 @pytest.mark.parametrize("program", freeze.PROGRAMS, ids=lambda path: path.stem)
+@pytest.mark.usefixtures("undrawn")
 def test_a_released_program_gives_what_it_gave(program):
     then = json.loads(program.with_suffix(".json").read_text())
     assert_holds(freeze.result_of(program), then, program.stem)
@@ -101,6 +102,7 @@ def test_results_resume_and_report_without_a_new_run(release):
     assert "momcts" in (folder / "report.html").read_text()
 
 
+@pytest.mark.usefixtures("undrawn")
 def test_users_runs_are_kept_judged_again_or_made_again_as_each_needs(release, monkeypatch, cli):
     monkeypatch.chdir(folder := release / "own")
     before = {path: path.read_bytes() for path in folder.glob("runs/*")}
@@ -125,6 +127,7 @@ def test_a_learner_goes_on_learning(release):
     assert morl.train(saved, taxi, 2000)[0] > morl.train(fresh, taxi, 2000)[0] + 1000
 
 
+@pytest.mark.usefixtures("undrawn")
 def test_an_open_competition_resumes(cli, release):
     first = release / "open" / "private" / "entries" / "000000" / "entry.json"
     entry = first.read_text()

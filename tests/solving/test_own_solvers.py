@@ -13,6 +13,8 @@ from morl.experiments.loading import load_experiment
 from morl.experiments.runner import run_experiment
 from morl.experiments.store import ResultStore
 
+pytestmark = pytest.mark.usefixtures("undrawn")
+
 DEFAULT = {"domain": "traveller"}
 
 
