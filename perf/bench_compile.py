@@ -52,6 +52,6 @@ def compare(work: str, release: Path, arguments: list[str], turns: int) -> None:
 with tempfile.TemporaryDirectory() as folder:
     archive = subprocess.check_output(["git", "archive", FIRST_RELEASE], cwd=ROOT)
     subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-    compare("A first front and two solvers", Path(folder), ["-c", FIRST_SCRIPT], turns=3)
+    compare("A first front and two solvers", Path(folder), ["-c", FIRST_SCRIPT], turns=2)
     if "tests" in sys.argv[1:]:
         compare("The quick tests", Path(folder), QUICK_TESTS, turns=1)

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 
-from morl.algorithms.deep.solvers import DQN
+from morl.algorithms.deep.dqn import DQN
 
 import morl
 from morl.benchmarks.gdl import load_game
