@@ -1,6 +1,7 @@
 """The ways to get an environment: `make_env`, `make_vector_env` and `gymnasium.make`."""
 
 import dataclasses
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -56,20 +57,30 @@ def make_vector_env(
 
 def registered_env(domain: str, render_mode: str | None = None, **keys: Any) -> Environment:
     """The entry point of every Gymnasium id; `_from_keywords` explains the keywords."""
+    # `gymnasium.make` keeps this keyword to itself, and its wrapper could only shorten episodes.
+    caller = sys._getframe(1)
+    if caller.f_code is gymnasium.make.__code__:
+        keys["max_episode_steps"] = caller.f_locals["max_episode_steps"]
     return make_env(_from_keywords(domain, keys), render_mode=render_mode)
+
+
+# `gymnasium.make` reads this to add its wrappers for "human" and "rgb_array_list".
+vars(registered_env)["metadata"] = Environment.metadata
 
 
 def registered_vector_env(
     domain: str, num_envs: int = 1, render_mode: str | None = None, **keys: Any
 ) -> VectorEnvironment:
-    if (limit := keys.pop("max_episode_steps", None)) is not None:
-        keys["horizon"] = limit
     return make_vector_env(_from_keywords(domain, keys), num_envs, render_mode=render_mode)
 
 
 def _from_keywords(domain: str, keys: dict[str, Any]) -> Instance | Family[Any]:
     """Take `instance=`, `family=`, an instance's keys, or a family's with an `instance_seed`."""
+    if (limit := keys.pop("max_episode_steps", None)) not in (None, -1):
+        keys["horizon"] = limit
     family_type = DOMAINS[domain]
+    if isinstance(keys.get("family"), Mapping) and "domain" not in keys["family"]:
+        keys["family"] = family_type(**keys["family"])
     instance_type = family_type.instance_type
     for name in ("instance", "family"):
         if name in keys:

@@ -1,18 +1,20 @@
 """The Gymnasium environment of any instance or family."""
 
 import copy
+import dataclasses
 import warnings
 from collections.abc import Callable
 from typing import Any
 
 import gymnasium
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 
 from morl.core.arrays import Array, Floats, Stream
 from morl.core.compile.kernel import rules_kernel
 from morl.core.family import Family
 from morl.core.instance import Instance
-from morl.core.seeds import new_stream, whole_number
+from morl.core.seeds import derive_seed, new_stream, whole_number
 from morl.core.world import (
     NOT_BEGUN,
     STATUS,
@@ -30,6 +32,7 @@ from morl.envs.sequence import InstanceSequence, family_reward_space
 from morl.errors import InputError
 
 _INTEGERS = (int, np.int64, np.int32)
+_SPEC_KEYS = [key for key in dataclasses.fields(EnvSpec) if key.init]
 
 
 class ResetNeededError(InputError, gymnasium.error.ResetNeeded):
@@ -40,6 +43,24 @@ def checked_render_mode(render_mode: str | None) -> str | None:
     if render_mode not in (None, "rgb_array"):
         raise InputError(f"render_mode must be 'rgb_array' or None, not {render_mode!r}")
     return render_mode
+
+
+def peeked_seed(generator: np.random.Generator) -> int:
+    """A seed that follows from a generator, without drawing from it."""
+    return derive_seed(int(copy.deepcopy(generator).integers(2**63)), "assigned")
+
+
+class _Spec(EnvSpec):
+    """Its keywords may hold an instance or a family, which JSON gets as their keys."""
+
+    def to_json(self) -> str:
+        def plain(given: Any) -> Any:
+            if isinstance(given, Family):
+                return given.model_dump(mode="json", exclude_unset=True)
+            return given.to_dict() if isinstance(given, Instance) else given
+
+        keywords = {key: plain(given) for key, given in self.kwargs.items()}
+        return EnvSpec.to_json(dataclasses.replace(self, kwargs=keywords))
 
 
 @rules_kernel
@@ -61,6 +82,7 @@ class Environment(gymnasium.Env[Any, Any]):
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 8}  # noqa: RUF012
+    _spec: EnvSpec | None = None
 
     def __init__(self, source: Instance | Family[Any], render_mode: str | None = None) -> None:
         self.render_mode = checked_render_mode(render_mode)
@@ -95,6 +117,29 @@ class Environment(gymnasium.Env[Any, Any]):
         """Compiling waits until here, since many environments are made only for their spaces."""
         self._advance = direct_call(_step, self._world, action)
         return self._advance(action)
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        return self._spec
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        """Wrappers look here for the time limit. A family that draws horizons has no one limit."""
+        given = "horizon" in self.instance.model_fields_set
+        drawn = self._family is not None and given and "horizon" not in self._family.fixed
+        keys = {key.name: getattr(spec, key.name, None) for key in _SPEC_KEYS}
+        keys["max_episode_steps"] = None if drawn else self.instance.horizon
+        self._spec = spec and _Spec(**keys)  # type: ignore[arg-type]
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        return super().np_random
+
+    @np_random.setter
+    def np_random(self, generator: np.random.Generator) -> None:
+        """The rules have a stream of their own, which follows this now and from the next reset."""
+        self._np_random, self._np_random_seed, self._seeded = generator, -1, False
+        self._world.rng[:] = self._stream(peeked_seed(generator))
 
     @property
     def state(self) -> Array:
@@ -153,7 +198,7 @@ class Environment(gymnasium.Env[Any, Any]):
     def render(self) -> Any:
         if self.render_mode is None:
             return None
-        if not self._seeded:
+        if self._world.counters[STATUS] == NOT_BEGUN:
             raise ResetNeededError("render was called before the first reset: call reset first")
         return self.instance.render(self._world.state)
 

@@ -14,7 +14,7 @@ from morl.core.arrays import Array, Flags, Floats, Ints, Stream
 from morl.core.compile.kernel import kernel, rules_kernel
 from morl.core.family import Family
 from morl.core.instance import Instance
-from morl.core.seeds import new_stream, whole_number
+from morl.core.seeds import derive_seed, new_stream, whole_number
 from morl.core.world import (
     NO_HORIZON,
     NOT_BEGUN,
@@ -29,7 +29,7 @@ from morl.core.world import (
 )
 from morl.envs.params_table import ParamsTable, direct_call, params_at
 from morl.envs.sequence import InstanceSequence, check_same_spaces, family_reward_space
-from morl.envs.single import ResetNeededError, checked_render_mode
+from morl.envs.single import ResetNeededError, checked_render_mode, peeked_seed
 from morl.errors import InputError
 
 
@@ -106,8 +106,8 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
         self.instances = list(instances)
         self.num_envs = count = len(instances)
         self._family = family
-        self._sequences: list[InstanceSequence] = []
-        self._seeded = False
+        self._sequences: dict[int, InstanceSequence] = {}
+        self._seeded = self._assigned = False
         self._advance: Callable[[Any], None] | None = None
 
         distinct = list({id(instance): instance for instance in instances}.values())
@@ -159,19 +159,30 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
     def reset(
         self,
         *,
-        seed: int | Sequence[int] | None = None,
+        seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[Any, dict[str, Any]]:
         if options and "reset_mask" in options:
             raise InputError("reset_mask is not supported: ended episodes reset on the next step")
-        if seed is not None or not self._seeded:
+        if seed is not None or not self._seeded or self._assigned:
             self._seed(int(self.np_random.integers(2**62)) if seed is None else seed)
         self._batch.counters[:, STATUS] = NOT_BEGUN
         shape = (self.num_envs, *(self.single_action_space.shape or ()))
         observations, *_, info = self.step(np.zeros(shape, np.int64 if self._n_actions else float))
         return observations, info
 
-    def _seed(self, seed: int | Sequence[int]) -> None:
+    @property
+    def np_random(self) -> np.random.Generator:
+        return super().np_random
+
+    @np_random.setter
+    def np_random(self, generator: np.random.Generator) -> None:
+        self._np_random, self._np_random_seed, self._assigned = generator, -1, True
+        first = peeked_seed(generator)
+        self._batch.rngs[:] = [new_stream(derive_seed(first, n)) for n in range(self.num_envs)]
+
+    def _seed(self, seed: int | Sequence[int | None]) -> None:
+        """An environment whose seed is None goes on with its stream, if it has one."""
         if isinstance(seed, Sequence | np.ndarray):
             seeds = list(seed)
         else:
@@ -179,13 +190,16 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
             seeds = list(range(first, first + self.num_envs))
         if len(seeds) != self.num_envs:
             raise InputError(f"give one seed, or {self.num_envs}, not {len(seeds)}")
-        self._batch.rngs[:] = [new_stream(each) for each in seeds]
-        self._batch.states[:] = 0
-        super().reset(seed=int(seeds[0]))
-        if self._family:
-            example = self.instances[0]
-            self._sequences = [InstanceSequence(self._family, example, each) for each in seeds]
-        self._seeded = True
+        given = [None if each is None else whole_number("seed", each) for each in seeds]
+        super().reset(seed=given[0])
+        for slot, chosen in enumerate(given):
+            if chosen is None and self._seeded and not self._assigned:
+                continue
+            own = int(self.np_random.integers(2**62)) if chosen is None else chosen
+            self._batch.rngs[slot], self._batch.states[slot] = new_stream(own), 0
+            if self._family:
+                self._sequences[slot] = InstanceSequence(self._family, self.instances[0], own)
+        self._seeded, self._assigned = True, False
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         if not self._seeded:

@@ -1,7 +1,6 @@
 """What a user's function gets: the environment of `make_env`, playing in a task's world."""
 
 import copy
-import dataclasses
 from collections.abc import Callable
 from typing import Any, Self
 
@@ -30,7 +29,7 @@ class _SolverEnvironment(Environment):
         self._task, self._before_step, self._seeded = task, before_step, True
         self._play_in(task.world)
         self.spec = make_env(task.instance).spec
-        self.np_random = np.random.default_rng(derive_seed(task.seed, "environment"))
+        self._np_random = np.random.default_rng(derive_seed(task.seed, "environment"))
         self.action_space.seed(derive_seed(task.seed, "actions"))
         self.observation_space.seed(derive_seed(task.seed, "observations"))
 
@@ -61,8 +60,7 @@ class _ForeignEnvironment(_SolverEnvironment):
 
     def __init__(self, task: Task, before_step: Callable[[], None]) -> None:
         super().__init__(task, before_step)
-        if spec := self._playing.env.spec:
-            self.spec = dataclasses.replace(spec, max_episode_steps=task.instance.horizon)
+        self.spec = self._playing.env.spec or self.spec
 
     @property
     def _playing(self) -> Playing:
