@@ -8,7 +8,7 @@ from functools import partial
 import pytest
 
 import morl
-from morl.benchmarks.gdl import load_game
+from morl.benchmarks.gdl import Game, load_game
 from morl.benchmarks.gdl.game import BUNDLED
 from morl.errors import ProtocolError
 from morl.protocols.ggp.adapters import SearchAdapter
@@ -100,3 +100,18 @@ def test_a_planner_plays_and_an_absent_player_is_reported(cli):
         unused.bind(("127.0.0.1", 0))
         done = cli("ggp", "match", "lights", f"127.0.0.1:{unused.getsockname()[1]}")
     assert done.status == 2 and "is not ready" in done.err
+
+
+@pytest.mark.parametrize("ground_seconds", [0, 30])
+def test_a_term_in_brackets_keeps_them(ground_seconds):
+    rules = """(role a) (init (at (start))) (legal a (good)) (legal a (take (it) that))
+        (<= (next won) (does a (good))) (<= (next lost) (not (does a (good))))
+        (<= (terminal) (not (true (at (start)))))
+        (<= (goal a 100) (true won)) (<= (goal a 0) (true lost))"""
+    game = Game(rules, ground_seconds=ground_seconds)
+    start = game.initial_state()
+    assert start == {"(at (start))"}
+    assert game.legal_moves(start, "a") == ["(good)", "(take (it) that)"]
+    assert [game.goals(game.next_state(start, [move])) for move in ("(good)", "good")] == [
+        [100]
+    ] * 2

@@ -10,7 +10,7 @@ from typing import Any
 
 from morl.benchmarks.gdl.grounding import Ground, ground
 from morl.benchmarks.gdl.interpreter import Interpreter
-from morl.benchmarks.gdl.kif import Term, read_term, show
+from morl.benchmarks.gdl.kif import Term
 from morl.benchmarks.gdl.rulesheet import BASE, DOES, INIT, INPUT, TRUE, Atom, Rulesheet
 from morl.benchmarks.gdl.wiring import Network, wire
 from morl.core.arrays import Ints
@@ -42,7 +42,7 @@ class Game:
         self.interpreter = Interpreter(sheet, seconds=GROUND_SECONDS)
         self._ground = _ground(sheet, ground_seconds)
         self._initial = frozenset(
-            show(a[1]) for a in self.interpreter.derive({}, INIT).get(INIT, ())
+            sheet.written(a[1]) for a in self.interpreter.derive({}, INIT).get(INIT, ())
         )
         self.network: Network | None = None
         if self._ground.named is not None and self._ground.rules is not None:
@@ -127,17 +127,17 @@ class Game:
     @functools.cached_property
     def facts(self) -> list[str]:
         """A superset of all facts that can be true, in an order that renaming does not change."""
-        return list(map(show, self._vocabulary[0]))
+        return list(map(self.sheet.written, self._vocabulary[0]))
 
     @functools.cached_property
     def moves(self) -> list[list[str]]:
         """Likewise, each role's moves."""
-        return [list(map(show, own)) for own in self._vocabulary[1].values()]
+        return [list(map(self.sheet.written, own)) for own in self._vocabulary[1].values()]
 
     @functools.cached_property
     def _vocabulary(self) -> tuple[list[Term], dict[Term, list[Term]]]:
         atoms = sorted(self._ground.inputs or self._inputs(), key=self.sheet.order)
-        roles = [read_term(role, "a role") for role in self.roles]
+        roles = [self.sheet.read(role) for role in self.roles]
         moves = {role: [a[2] for a in atoms if len(a) == 3 and a[1] == role] for role in roles}
         return [atom[1] for atom in atoms if len(atom) == 2], moves
 
@@ -155,7 +155,8 @@ class Game:
 
 def role_number(roles: list[str], role: str | int) -> int:
     for number, name in enumerate(roles):
-        if str(role).lower() == name.lower() if isinstance(role, str) else role == number:
+        named = isinstance(role, str) and role.lower().strip("()") == name.lower().strip("()")
+        if named or role == number:
             return number
     raise InputError(unknown_name("role", role, roles))
 

@@ -9,7 +9,6 @@ import numpy as np
 
 from morl.benchmarks.gdl import network as kernels
 from morl.benchmarks.gdl.interpreter import Facts, Interpreter
-from morl.benchmarks.gdl.kif import read_term, show
 from morl.benchmarks.gdl.rulesheet import DOES, GOAL, LEGAL, NEXT, TERMINAL, TRUE, Rulesheet
 from morl.benchmarks.gdl.wiring import FACTS, Network, goal_value
 from morl.core.arrays import Array, Ints
@@ -91,27 +90,27 @@ class Wired:
 class Interpreted:
     def __init__(self, sheet: Rulesheet, interpreter: Interpreter) -> None:
         self._sheet, self._interpreter = sheet, interpreter
-        self._roles = [read_term(role, "a role") for role in sheet.roles]
+        self._roles = [sheet.read(role) for role in sheet.roles]
         self._known = functools.lru_cache(maxsize=8)(self._derive)
 
     def _derive(self, state: State) -> Facts:
-        facts: Facts = {TRUE: {("true", read_term(fact, "a fact")) for fact in state}}
+        facts: Facts = {TRUE: {("true", self._sheet.read(fact)) for fact in state}}
         return self._interpreter.derive(facts, LEGAL, GOAL, TERMINAL)
 
     def view(self, state: State) -> View:
         facts = self._known(state)
         legal = sorted(facts[LEGAL], key=self._sheet.order)
         return View(
-            [[show(atom[2]) for atom in legal if atom[1] == role] for role in self._roles],
+            [[self._sheet.written(a[2]) for a in legal if a[1] == role] for role in self._roles],
             [[goal_value(atom[2]) for atom in facts[GOAL] if atom[1] == r] for r in self._roles],
             bool(facts[TERMINAL]),
         )
 
     def successor(self, state: State, joint_move: Sequence[str]) -> State:
         pairs = zip(self._roles, joint_move, strict=True)
-        done: Facts = {DOES: {("does", role, read_term(move, "a move")) for role, move in pairs}}
+        done: Facts = {DOES: {("does", role, self._sheet.read(move)) for role, move in pairs}}
         facts = self._interpreter.derive(self._known(state) | done, NEXT)
-        return frozenset(show(atom[1]) for atom in facts.get(NEXT, ()))
+        return frozenset(self._sheet.written(atom[1]) for atom in facts.get(NEXT, ()))
 
     def playouts(self, state: State, count: int, seed: int) -> Ints:
         rng = random.Random(seed)

@@ -39,7 +39,7 @@ def relation_of(atom: Atom) -> Relation:
 
 
 class Rulesheet:
-    """Symbols ignore case, and keep the spelling of their first use.
+    """Symbols ignore case, and keep the spelling of their first use. So do `good` and `(good)`.
 
     Attributes
     ----------
@@ -54,11 +54,13 @@ class Rulesheet:
     def __init__(self, text: str, file: str) -> None:
         self.file = file
         self._spellings = {word: word for word in _KEYWORDS}
+        self._bracketed: dict[str, bool] = {}
         self.rules: defaultdict[Relation, list[Rule]] = defaultdict(list)
         self._room, forms = _MOST_RULES, list[Term]()
         for term, line in read_terms(text, file):
             for symbol in symbols_in(term):
                 self._spellings.setdefault(symbol.lower(), symbol)
+            self._note_brackets(term, is_argument=False)
             forms.append(self.spelled(term))
             self._add(forms[-1], line)
         self.numbers = {symbol: n for n, symbol in enumerate(self._spellings.values())}
@@ -73,7 +75,7 @@ class Rulesheet:
         self.strata = components_in_order(self.needs)
         self.changing, self.moved = self._depending_on(TRUE, DOES), self._depending_on(DOES)
         self._check_dependencies()
-        self.roles = list(dict.fromkeys(show(rule.head[1]) for rule in self.rules[ROLE]))
+        self.roles = list(dict.fromkeys(self.written(rule.head[1]) for rule in self.rules[ROLE]))
         for relation in (ROLE, LEGAL, TERMINAL, GOAL):
             if not self.rules[relation]:
                 raise InputError(f"{file}, line 1: a game needs `{relation[0]}`, and has none")
@@ -86,7 +88,24 @@ class Rulesheet:
 
     def normal(self, text: str) -> str:
         """A term as this game writes it, whatever its case and spacing."""
-        return show(self.spelled(read_term(text, "a move or fact")))
+        return self.written(self.read(text))
+
+    def read(self, text: str) -> Term:
+        return self.spelled(read_term(text, "a move or fact"))
+
+    def written(self, term: Term) -> str:
+        """Other programs tell `(good)` from `good`, so a term leaves as the rules wrote it."""
+        if isinstance(term, str):
+            return f"({term})" if self._bracketed.get(term.lower()) else term
+        return f"({' '.join([*map(show, term[:1]), *map(self.written, term[1:])])})"
+
+    def _note_brackets(self, term: Term, is_argument: bool) -> None:
+        name, *parts = (term,) if isinstance(term, str) else term or ("",)
+        if is_argument and not parts:
+            self._bracketed.setdefault(show(name).lower(), not isinstance(term, str))
+        joins_literals = not is_argument and show(name).lower() in ("<=", "not", "or", "and")
+        for part in parts:
+            self._note_brackets(part, is_argument=not joins_literals)
 
     def order(self, term: Term) -> tuple[object, ...]:
         """A key to sort by that does not depend on the symbols' names."""
