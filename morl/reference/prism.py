@@ -43,7 +43,7 @@ def _lines(instance: Instance, model: TabularModel) -> Iterator[str]:
         yield f"  [a{action}] s={state} -> {after};"
     yield from (f"  [stay] s={end} -> true;", "endmodule", "")
     if model.horizon:
-        yield from ("module clock", f"  t : [0..{model.horizon}] init 0;")
+        yield from ("module timer", f"  t : [0..{model.horizon}] init 0;")
         for action in np.flatnonzero(model.legal.any(axis=0)).tolist():
             yield f"  [a{action}] t<{model.horizon} -> (t'=t+1);"
         yield from (f"  [late] t={model.horizon} -> true;", "endmodule", "")

@@ -1,4 +1,4 @@
-"""Storm is under the GPL, so it is no dependency: these tests run only where it is installed."""
+"""Storm is under the GPL, so it is no dependency. CI installs it for the comparison."""
 
 import re
 
@@ -17,8 +17,10 @@ def test_the_model_of_a_small_gamble(cli, tmp_path):
     assert 'multi(R{"gain0"}max=? [C], R{"cost1"}min=? [C])' in text
     for line in "[a0] s=0 -> 9/40:(s'=0) + 31/40:(s'=1);", "[a0] t<3 ->", "[a0] s=0 : 1/2;":
         assert line in text
+    assert re.findall(r"^module (\w+)", text, re.MULTILINE) == ["problem", "timer"]  # not keywords
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "keys",
     [
@@ -27,8 +29,8 @@ def test_the_model_of_a_small_gamble(cli, tmp_path):
         {"horizon": 5, "gamma": 0.5, "pick_up": False, "actions": "tiny"},
     ],
 )
-def test_storm_finds_the_same_optima_in_rational_arithmetic(tmp_path, keys):
-    stormpy = pytest.importorskip("stormpy", minversion="2")
+def test_storm_finds_the_same_optima_in_rational_arithmetic(peer, tmp_path, keys):
+    stormpy = peer("stormpy")
     instance, path = traveller(width=3, height=3, failure=0.4, **keys), tmp_path / "a.prism"
     morl.export_prism(instance, path)
     front, text = morl.reference_front(instance, "convex"), path.read_text()
