@@ -2,7 +2,7 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -12,9 +12,10 @@ from morl.core.agent import AgentSolver
 from morl.core.files import PathLike, write_atomically
 from morl.core.seeds import derive_seed
 from morl.core.solver import Solver, Task
-from morl.errors import InputError
+from morl.errors import InputError, RunsFailedError
 from morl.experiments.loading import load_experiment
 from morl.experiments.runner import run_experiment
+from morl.experiments.store import ResultStore
 from morl.scoring.scorer import Scores
 from morl.solving.checkpoint import Checkpoint
 from morl.solving.factories import find_solver
@@ -83,6 +84,20 @@ def enter_here(
         write_atomically(competition.folder_of(entry) / "failures.txt", "".join(failures))
     competition.record(entry := replace(entry, scores=scores))
     return entry
+
+
+def check_entries(competition: Competition, entries: Iterable[Entry]) -> None:
+    """Raise if runs failed. As in an experiment, a solver may refuse some instances."""
+    failed = []
+    for entry in entries:
+        scores = [score for event in entry.scores.values() for score in event]
+        if None in scores:
+            folder = competition.folder_of(entry)
+            stored = (folder / "plan.json").exists() and ResultStore(folder).read()
+            if not stored or stored.failures or not stored.runs:
+                failed.append(f"{entry.entrant!r}, {entry.phase}: see {folder}")
+    if failed:
+        raise RunsFailedError("\n  ".join(["some runs have no result", *failed]))
 
 
 def _check_sees_no_instance(label: str, solver: Solver) -> None:

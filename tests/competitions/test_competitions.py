@@ -242,3 +242,10 @@ def test_a_damaged_secret_and_a_change_of_objectives_are_refused(competition, cl
     Path("rules.toml").write_text(rules)
     with pytest.raises(morl.InputError, match="one objective and several"):
         Competition.open("rules.toml", "other")
+
+
+def test_a_failed_entrant_gives_the_exit_status_1(workspace, cli):
+    Path("team.py").write_text(AGENT)
+    Path("rules.toml").write_text(OWN_SOLVERS.replace("arm = 1", "arm = 99"))
+    done = cli("compete", "run", "rules.toml", "--out", "cup", "--jobs", 1)
+    assert done.status == 1 and "'S', testing: see" in done.err and "Leaderboard" in done.out

@@ -83,6 +83,7 @@ def enter(
     _print_entry(competition, entry)
     if fault:
         raise ProtocolError(fault)
+    running.check_entries(competition, [entry])
 
 
 def close(folder: Folder) -> None:
@@ -107,7 +108,8 @@ def run(
     """Hold a whole competition among the solvers that the file lists."""
     from morl.competitions import running
 
-    _close(running.hold(rules, out, jobs, say))
+    _close(competition := running.hold(rules, out, jobs, say))
+    running.check_entries(competition, competition.entries())
 
 
 def _close(competition: "Competition") -> None:
