@@ -127,7 +127,10 @@ def _as_floats(values: Any, name: str) -> Floats:
     elif isinstance(values, Iterable) and not hasattr(values, "__array__"):
         values = list(values)
     try:
-        array = np.asarray(values)
+        try:
+            array = np.asarray(values)
+        except (RuntimeError, TypeError):  # tensors with gradients, on a GPU or in bfloat16
+            array = np.asarray(values := _listed(values))
         if array.dtype.kind == "O":
             array = np.asarray(array.tolist())
         if array.dtype.kind in "biufO":
@@ -135,6 +138,12 @@ def _as_floats(values: Any, name: str) -> Floats:
     except (TypeError, ValueError, OverflowError):
         pass
     raise InputError(f"{name} {_first_fault(values)}")
+
+
+def _listed(values: Any) -> Any:
+    if hasattr(values, "tolist"):
+        return values.tolist()
+    return [_listed(each) for each in values] if isinstance(values, list | tuple) else values
 
 
 def _first_fault(values: Any) -> str:
