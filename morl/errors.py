@@ -33,8 +33,9 @@ class RunsFailedError(RuntimeError):
 def unknown_name(what: str, name: object, known: Iterable[str]) -> str:
     """Word the complaint about a name that is not among `known`, suggesting the nearest."""
     names = sorted(known)
-    nearest = difflib.get_close_matches(str(name), names, n=1)
-    hint = f"did you mean {nearest[0]!r}? " if nearest else ""
+    by_case = {each.lower(): each for each in names}
+    nearest = difflib.get_close_matches(str(name).lower(), by_case, n=1)
+    hint = f"did you mean {by_case[nearest[0]]!r}? " if nearest else ""
     return f"unknown {what} {name!r}: {hint}(accepted: {', '.join(names) or 'none'})"
 
 

@@ -1,6 +1,8 @@
 """The `morl` command. Each module of `commands` adds its commands through `register(app)`."""
 
+import codecs
 import importlib
+import io
 import pkgutil
 import sys
 import warnings
@@ -10,7 +12,7 @@ import typer
 
 from morl.cli import commands
 from morl.errors import InputError, RunsFailedError
-from morl.reports.text import printable
+from morl.reports.text import one_font_warning, printable, spelled_out
 
 
 def build_app() -> typer.Typer:
@@ -29,14 +31,25 @@ def _show_warning(message: Warning | str, *where: object, **more: object) -> Non
     print(f"morl: warning: {printable(message)}", file=sys.stderr)
 
 
+def _worded(error: Exception) -> str:
+    if not isinstance(error, OSError) or not error.strerror:
+        return str(error)
+    return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command line; bad input ends with a message and exit status 2."""
+    codecs.register_error("spelled_out", spelled_out)
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="spelled_out")
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
-            build_app()(args=arguments, prog_name="morl")
+            with one_font_warning():
+                build_app()(args=arguments, prog_name="morl")
     except (InputError, OSError) as error:
-        print(f"morl: error: {error}", file=sys.stderr)
+        print(f"morl: error: {_worded(error)}", file=sys.stderr)
         raise SystemExit(2) from None
     except RunsFailedError as error:
         print(f"morl: {error}", file=sys.stderr)

@@ -41,7 +41,7 @@ class Settings(BaseModel):
         try:
             super().__init__(**{key: value for key, value in values.items() if key in known})
         except ValidationError as error:
-            problems += _problems(error)
+            problems += _problems(error, fields)
         if problems:
             raise SettingsError(problems)
 
@@ -68,7 +68,7 @@ def _takes_flags(annotation: object) -> bool:
     return any(word in str(annotation) for word in ("bool", "Any", "True", "False"))
 
 
-def _problems(error: ValidationError) -> list[tuple[str, str]]:
+def _problems(error: ValidationError, fields: Mapping[str, Any]) -> list[tuple[str, str]]:
     problems: dict[str, list[tuple[str, str]]] = {}
     for detail in error.errors():
         # Beyond the key, a location also names the member of a union that was tried.
@@ -85,6 +85,8 @@ def _problems(error: ValidationError) -> list[tuple[str, str]]:
             found = [(key, "is required")]
         else:
             wanted = detail["msg"].replace("Input should", "it should", 1)
+            if detail["type"] == "string_pattern_mismatch" and key in fields:
+                wanted = f"it should be {words}" if (words := fields[key].description) else wanted
             found = [(key, f"{reprlib.repr(detail['input'])} is not accepted: {wanted}")]
         problems.setdefault(key, found)
     return [problem for found in problems.values() for problem in found]

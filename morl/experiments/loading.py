@@ -33,9 +33,13 @@ Seed = Annotated[int, Field(ge=0, le=2**53, strict=True)]
 
 
 class _ExperimentKeys(Settings):
-    name: Annotated[str, Field(pattern=r"^\w[\w .+-]*$")] | None = None
+    name: str | None = Field(
+        None,
+        pattern=r"^\w[\w .+-]*$",
+        description="a folder's name: a letter or digit, then also spaces or any of _ . + -",
+    )
     description: str = ""
-    study: Annotated[str, Field(pattern=r"^[a-z]\w*$")] | None = None
+    study: str | None = Field(None, pattern=r"^[a-z]\w*$", description="a bundled study's name")
     seeds: tuple[Seed, ...] = Field((0,), min_length=1)
     steps: Count = 100_000
     checkpoints: Annotated[int, Field(ge=1, le=10_000)] | tuple[Count, ...] = 13

@@ -94,7 +94,7 @@ def instance_figure(instance: Instance, found: SolutionSet | None, title: str) -
     if not columns:
         raise UnsupportedError(f"{instance.id} has neither a picture nor a front to draw")
     figure = new_figure(max(5.6, 4.6 * columns), 4.6)
-    figure.suptitle(escape_mathtext(title), fontsize=9)
+    figure.suptitle(escape_mathtext(title, longest=160), fontsize=9)
     policies = found.policies if found else ()
     shown = spread_rows(len(policies), MOST_ROUTES)
     colors = [color(number) for number in range(len(shown))]

@@ -14,7 +14,7 @@ from morl.reports.groups import benchmark_groups
 from morl.reports.page import Picture, pictures_in, render_page
 from morl.reports.studies import study_sections
 from morl.reports.tables import Table, to_csv, to_latex
-from morl.reports.text import escape_latex
+from morl.reports.text import escape_latex, one_font_warning
 from morl.scoring.runs import Scored
 
 _FIGURE_LIST = ".written"
@@ -31,7 +31,19 @@ class Report:
 
 def write_report(scored: Scored, folder: PathLike) -> Report:
     """Write `report.html`, `results.csv`, `table.tex` and `figures/`."""
-    out, groups = Path(folder), benchmark_groups(scored)
+    try:
+        with one_font_warning():
+            return _write(scored, Path(folder))
+    except OSError as error:
+        raise OSError(
+            error.errno,
+            f"cannot write the report to {folder}: {error.strerror or error}. "
+            "The runs are kept, and `morl report` makes it from them",
+        ) from error
+
+
+def _write(scored: Scored, out: Path) -> Report:
+    groups = benchmark_groups(scored)
     write_atomically(out / "results.csv", _csv(scored.rows))
     study = study_sections(scored)
     tables = [(each.title, t) for each in study for t in each.blocks if isinstance(t, Table)]

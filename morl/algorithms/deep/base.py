@@ -24,7 +24,11 @@ class DeepSolver(WeightedSolver):
 
     hidden: int = Field(256, ge=1, le=65_536)
     clip_rewards: bool = False
-    device: str = Field("auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")
+    device: str = Field(
+        "auto",
+        pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$",
+        description="auto, cpu, mps, cuda or cuda:N",
+    )
 
     def check(self, instance: Instance) -> None:
         import_extra("tianshou", "deep")
