@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-slow test-wheel lint perf
+.PHONY: demo test test-slow test-wheel test-floors lint perf
 
 demo: $(VENV)/.base
 	$(BIN)/morl run
@@ -17,6 +17,9 @@ test-slow: $(VENV)/.peers
 # In an empty environment of PYTHON, outside the checkout.
 test-wheel:
 	.ci/wheel $(PYTHON)
+
+test-floors:
+	.ci/floors $(PYTHON)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
