@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import sparse
 
 import morl
 from tests.reference.oracles import assert_earned_in_gymnasium
@@ -63,3 +64,34 @@ def test_bad_arrays_are_explained(changes, complaint):
     given = {"transitions": np.full((2, 1, 2), 0.5), "rewards": np.ones((2, 1, 2)), **changes}
     with pytest.raises(morl.InputError, match=complaint):
         morl.instance_from_arrays(**given)
+
+
+def test_sparse_transitions_give_the_instance_of_dense_ones():
+    rng = np.random.default_rng(0)
+    dense = rng.random((6, 3, 6)) * (rng.random((6, 3, 6)) < 0.4) + np.eye(6)[:, None]
+    dense /= dense.sum(axis=2, keepdims=True)
+    keys = {"rewards": rng.normal(size=(6, 3, 2)), "terminal": [4], "gamma": 0.9}
+    forms = (
+        sparse.coo_array(dense),
+        sparse.csr_matrix(dense.reshape(18, 6)),
+        [sparse.csc_array(dense[:, action]) for action in range(3)],
+    )
+    assert {morl.instance_from_arrays(form, **keys) for form in forms} == {
+        morl.instance_from_arrays(dense, **keys)
+    }
+    with pytest.raises(morl.InputError, match=r"need the shape \(6, 6\), not \(6, 5\)"):
+        morl.instance_from_arrays([forms[2][0], forms[2][1][:, :5]], **keys)
+
+
+def test_a_long_sparse_chain_is_packed_saved_and_solved(tmp_path):
+    n = 60_000  # walk on at no cost, or leave with a prize that grows to 5
+    after = np.column_stack([np.arange(1, n + 1).clip(max=n - 1), np.full(n, n - 1)]).ravel()
+    moves = sparse.csr_array((np.ones(2 * n), (np.arange(2 * n), after)))
+    rewards = np.column_stack([np.zeros(n), np.arange(n).clip(max=5)])
+    chain = morl.instance_from_arrays(moves, rewards, terminal=[n - 1], gamma=0.9, horizon=50)
+    morl.save_instances(chain, tmp_path / "chain.json")
+    [loaded] = morl.load_instances(tmp_path / "chain.json")
+    assert loaded.packed and loaded == chain and loaded.shape == (n, 2)
+    assert morl.reference_front(loaded).values.item() == pytest.approx(5 * 0.9**5)
+    with pytest.raises(morl.InputError, match="packed is damaged"):
+        chain.replace(packed={"n_objectives": 1, "records": "AAAA"})

@@ -7,12 +7,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from morl.benchmarks.tabular.instance import TabularInstance
-from morl.core.arrays import Floats
-from morl.errors import InputError
+from morl.benchmarks.tabular.outcomes import MOST_BYTES, PackedOutcomes, outcome_type
+from morl.core.arrays import Array, Floats
+from morl.errors import InputError, TooLargeError
+
+_MOST_LISTED = 100_000
 
 
 def instance_from_arrays(
-    transitions: ArrayLike,
+    transitions: Any,
     rewards: ArrayLike,
     *,
     start: int | ArrayLike = 0,
@@ -26,7 +29,8 @@ def instance_from_arrays(
     Parameters
     ----------
     transitions : (S, A, S)
-        The probability of each next state, given a state and an action.
+        The probability of each next state, given a state and an action. It may be sparse: a SciPy
+        array of that shape or of `(S * A, S)` with row `s * A + a`, or a list of A such `(S, S)`.
     rewards : (S, A, d), (S, A, S, d) or (S, A)
         By state and action, or by next state too.
     start
@@ -36,35 +40,85 @@ def instance_from_arrays(
     names
         Of the objectives.
     """
-    chances, gains = _numbers(transitions, "transitions"), _numbers(rewards, "rewards")
-    if chances.ndim != 3 or chances.shape[0] != chances.shape[2] or not chances.size:
-        raise InputError(
-            f"transitions need the shape (states, actions, states), not {chances.shape}"
-        )
-    n, n_actions, _ = chances.shape
+    from scipy import sparse
+
+    listed = isinstance(transitions, list | tuple) and any(map(sparse.issparse, transitions))
+    is_sparse = listed or sparse.issparse(transitions)
+    chances = _by_pair(_interleaved(transitions) if listed else transitions)
+    outcomes = _outcomes(chances, _numbers(rewards, "rewards"), terminal)
+    keys: dict[str, Any] = {"start": _starts(start, chances.shape[1]), "names": names}
+    del chances
+    keys |= outcome_keys(outcomes, may_pack=is_sparse)
+    del outcomes
+    return TabularInstance(gamma=gamma, horizon=horizon, **keys)
+
+
+def outcome_keys(outcomes: Array, may_pack: bool) -> dict[str, Any]:
+    """Dense arrays are always listed, since their ids depend on that."""
+    if may_pack and len(outcomes) > _MOST_LISTED:
+        return {"packed": PackedOutcomes.of(outcomes)}
+    return {"outcomes": [(*row, paid.tolist()) for *row, paid in outcomes.tolist()]}
+
+
+def _interleaved(by_action: Sequence[Any]) -> Any:
+    from scipy import sparse
+
+    matrices = [sparse.csr_array(each) for each in by_action]
+    n = matrices[0].shape[0]
+    if shapes := {each.shape for each in matrices} - {(n, n)}:
+        raise InputError(f"each action's transitions need the shape {(n, n)}, not {min(shapes)}")
+    stacked = sparse.vstack(matrices, format="csr")
+    return stacked[np.arange(stacked.shape[0]).reshape(-1, n).T.ravel()]
+
+
+def _by_pair(transitions: Any) -> Any:
+    """The sparse `(S * A, S)` form, with sorted entries and no zeros."""
+    from scipy import sparse
+
+    given = transitions if sparse.issparse(transitions) else _numbers(transitions, "transitions")
+    shape = given.shape
+    paired = sparse.issparse(given) and len(shape) == 2 and all(shape) and not shape[0] % shape[1]
+    if not paired and (len(shape) != 3 or shape[0] != shape[2] or not all(shape)):
+        raise InputError(f"transitions need the shape (states, actions, states), not {shape}")
+    chances = sparse.csr_array(given.reshape(-1, shape[-1]), dtype=float)
+    if not chances.has_canonical_format or not chances.data.all():
+        chances = chances.copy()  # it may share the caller's memory
+        chances.sum_duplicates()
+        chances.eliminate_zeros()
+    return chances
+
+
+def _outcomes(chances: Any, gains: Floats, terminal: Sequence[int]) -> Array:
+    n, n_actions = chances.shape[1], chances.shape[0] // chances.shape[1]
     if gains.shape[:2] != (n, n_actions) or gains.shape[2:-1] not in ((), (n,)):
         raise InputError(
             f"rewards need the shape ({n}, {n_actions}, d) or ({n}, {n_actions}, {n}, d), "
             f"not {gains.shape}"
         )
     gains = gains if gains.ndim == 4 else gains.reshape(n, n_actions, 1, -1)
-    gains = np.broadcast_to(gains, (*chances.shape, gains.shape[3]))
-    ends = set(_states(terminal, n, "terminal"))
-    outcomes: list[Any] = [
-        (s, a, -1 if after in ends else after, chances[s, a, after], gains[s, a, after].tolist())
-        for s, a, after in np.argwhere(chances).tolist()
-        if s not in ends
-    ]
-    nothing = [0.0] * gains.shape[3]
-    outcomes += [(s, a, -1, 1.0, nothing) for s in sorted(ends) for a in range(n_actions)]
-    for s, a in np.argwhere(~chances.any(axis=2) | (chances < 0).any(axis=2)).tolist():
-        if s not in ends:
-            raise InputError(
-                f"transitions[{s}, {a}] are not probabilities; if episodes end in state {s}, "
-                "list it in terminal"
-            )
-    keys: dict[str, Any] = {"outcomes": outcomes, "start": _starts(start, n), "names": names}
-    return TabularInstance(gamma=gamma, horizon=horizon, **keys)
+    gains = np.broadcast_to(gains, (n, n_actions, n, gains.shape[3]))
+    ends = np.zeros(n, dtype=bool)
+    ends[_states(terminal, n, "terminal")] = True
+    counts, ended = np.diff(chances.indptr), ends.repeat(n_actions)
+    pairs, faulty = np.arange(len(counts)).repeat(counts), counts == 0
+    faulty[pairs[~(chances.data > 0)]] = True
+    for s, a in (divmod(pair, n_actions) for pair in np.flatnonzero(faulty & ~ended)[:1]):
+        raise InputError(
+            f"transitions[{s}, {a}] are not probabilities; if episodes end in state {s}, "
+            "list it in terminal"
+        )
+    kept, kind = ~ended[pairs], outcome_type(gains.shape[3])
+    if (count := int(kept.sum() + ended.sum())) * kind.itemsize >= MOST_BYTES:
+        raise TooLargeError(f"the limit is {MOST_BYTES // kind.itemsize:,} outcomes, not {count:,}")
+    outcomes = np.zeros(count, kind)
+    going, stopped = np.split(outcomes, [kept.sum()])
+    going["state"], going["action"] = np.divmod(pairs[kept], n_actions)
+    after, going["chance"] = chances.indices[kept], chances.data[kept]
+    going["rewards"] = gains[going["state"], going["action"], after]
+    going["successor"] = np.where(ends[after], -1, after)
+    stopped["state"], stopped["action"] = np.divmod(np.flatnonzero(ended), n_actions)
+    stopped["successor"], stopped["chance"] = -1, 1.0
+    return outcomes
 
 
 def _numbers(given: ArrayLike, name: str) -> Floats:

@@ -1,20 +1,27 @@
 """A finite problem as data, and a family of random ones."""
 
+import hashlib
 import math
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from gymnasium import spaces
 from pydantic import Field, model_validator
 
-from morl.core.arrays import Array, Floats, Ints
+from morl.benchmarks.tabular.outcomes import PackedOutcomes, outcome_type
+from morl.core.arrays import Array, Ints
 from morl.core.family import Family
 from morl.core.instance import Instance, Probability
 from morl.core.seeds import Draws
+from morl.core.settings import Settings
 from morl.core.simulator import Simulator
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+    from morl.core.solutions import FrontKind, SolutionSet
 
 Number = Annotated[int, Field(ge=0, lt=2**31)]
 Outcome = tuple[
@@ -25,8 +32,43 @@ _SUM_TOLERANCE = 1e-6  # single precision
 _MOST_DRAWN = 2000
 
 
+class Explored(Settings):
+    """What the states stand for, in a model that was made by exploring an environment.
+
+    Attributes
+    ----------
+    observations
+        Each state's, flattened. With `shape`, `dtype`, `low` and `high` they are the original's.
+    depth
+        If the search stopped at the horizon, the most steps for which the model holds.
+    """
+
+    env_id: str
+    observations: tuple[tuple[float, ...], ...] = Field(repr=False)
+    shape: tuple[Annotated[int, Field(ge=1)], ...]
+    dtype: Literal["int8", "uint8", "int16", "int32", "int64", "float32", "float64"]
+    low: tuple[float, ...]
+    high: tuple[float, ...]
+    depth: int | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        size = math.prod(self.shape)
+        if any(len(row) != size for row in (*self.observations, self.low, self.high)):
+            raise ValueError(f"each observation and bound needs {size} numbers")
+        return self
+
+    @property
+    def space(self) -> "spaces.Box | spaces.Discrete":
+        if not self.shape:
+            return spaces.Discrete(int(self.high[0] - self.low[0]) + 1, start=int(self.low[0]))
+        low, high = (np.reshape(bound, self.shape) for bound in (self.low, self.high))
+        kind = np.dtype(self.dtype)
+        return spaces.Box(low.astype(kind), high.astype(kind), dtype=kind.type)
+
+
 class TabularInstance(Instance):
-    """A finite problem whose observation is its state's number.
+    """A finite problem whose observation is its state's number, unless it was `explored`.
 
     By default it offers a prize of 1 after one step, or of 3 after three, at −1 a step.
 
@@ -39,6 +81,8 @@ class TabularInstance(Instance):
         Pairs `(state, probability)`.
     names
         Of the objectives.
+    packed
+        Takes the place of `outcomes` where there are too many to list.
     """
 
     domain: ClassVar[str] = "tabular"
@@ -53,21 +97,34 @@ class TabularInstance(Instance):
     )
     start: tuple[tuple[Number, Probability], ...] = Field(((0, 1.0),), min_length=1)
     names: tuple[str, ...] | None = None
+    packed: PackedOutcomes | None = None
+    explored: Explored | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        d = len(self.outcomes[0][4])
-        if not d or any(len(each[4]) != d for each in self.outcomes):
+        d = self._n_rewards
+        if not self.packed and (not d or any(len(each[4]) != d for each in self.outcomes)):
             raise ValueError("every outcome needs the same number of rewards, at least one")
         if self.names is not None and not d == len(self.names) == len(set(self.names)):
             raise ValueError(f"names={list(self.names)} must be {d} distinct names")
-        (n_states, n_actions), (pairs, _, chances) = self.shape, self._columns()
-        if n_states * n_actions > len(pairs) or len(np.unique(pairs)) < n_states * n_actions:
+        n_states, n_actions = self.shape
+        rows = self._rows()
+        signed = rows["state"], rows["action"], rows["successor"] + 1.0, rows["chance"]
+        if (
+            not all((column >= 0).all() for column in signed)
+            or not np.isfinite(rows["rewards"]).all()
+        ):
+            raise ValueError("packed has a negative state, action or chance, or a reward of NaN")
+        pairs = self._pairs(rows)
+        if (
+            n_states * n_actions > len(pairs)
+            or not np.bincount(pairs, minlength=n_states * n_actions).all()
+        ):
             absent = np.setdiff1d(np.arange(len(pairs) + 1), pairs)[0]
             raise ValueError(
                 f"state {absent // n_actions} has no outcome of action {absent % n_actions}"
             )
-        sums = np.bincount(pairs, chances)
+        sums = np.bincount(pairs, rows["chance"])
         for pair in np.flatnonzero(abs(sums - 1) > _SUM_TOLERANCE)[:1]:
             raise ValueError(
                 f"the probabilities of action {pair % n_actions} in state {pair // n_actions} add "
@@ -75,61 +132,92 @@ class TabularInstance(Instance):
             )
         if abs((total := sum(chance for _, chance in self.start)) - 1) > _SUM_TOLERANCE:
             raise ValueError(f"the probabilities of start add up to {total:.9g}, not 1")
+        if self.explored and len(self.explored.observations) != n_states:
+            raise ValueError(f"explored needs an observation for each of the {n_states} states")
+        if self.explored and (self.horizon or math.inf) > (self.explored.depth or math.inf):
+            raise ValueError(
+                f"the model holds for {self.explored.depth} steps: explore with a longer horizon"
+            )
         return self
 
-    @property
+    @cached_property
     def shape(self) -> tuple[int, int]:
         """The numbers of states and of actions."""
-        states = (max(each[0], each[2]) for each in self.outcomes)
-        return 1 + max(*states, *dict(self.start)), 1 + max(each[1] for each in self.outcomes)
+        rows = self._rows()
+        last = max(int(rows["state"].max()), int(rows["successor"].max()), *dict(self.start))
+        return 1 + last, 1 + int(rows["action"].max())
 
     @property
     def objectives(self) -> tuple[str, ...]:
-        return self.names or tuple(f"objective {j}" for j in range(len(self.outcomes[0][4])))
+        return self.names or tuple(f"objective {j}" for j in range(self._n_rewards))
 
-    def _columns(self) -> tuple[Ints, Ints, Floats]:
-        states, actions, successors, chances = map(
-            np.array, list(zip(*self.outcomes, strict=True))[:4]
-        )
-        return states * self.shape[1] + actions, successors, chances
+    @property
+    def _n_rewards(self) -> int:
+        return self.packed.n_objectives if self.packed else len(self.outcomes[0][4])
+
+    def _rows(self) -> Array:
+        if self.packed:
+            return self.packed.unpacked()
+        return np.array(list(self.outcomes), outcome_type(self._n_rewards))
+
+    def _pairs(self, rows: Array) -> Ints:
+        return np.asarray(rows["state"].astype(np.int64) * self.shape[1] + rows["action"])
+
+    def _identity(self) -> dict[str, Any]:
+        keys = super()._identity()
+        if self.packed:  # another zlib may compress the same records otherwise
+            keys["packed"]["records"] = hashlib.sha256(self._rows().data).hexdigest()
+        return keys
 
     def build_simulator(self) -> Simulator:
         from morl.benchmarks.tabular.rules import Params
 
-        (n_states, n_actions), (pairs, successors, chances) = self.shape, self._columns()
-        rows = np.argsort(pairs, kind="stable")
-        rows = rows[chances[rows] > 0]
-        rewards = np.array([each[4] for each in self.outcomes])[rows]
+        (n_states, n_actions), rows = self.shape, self._rows()
+        pairs = self._pairs(rows)
+        sums = np.bincount(pairs, rows["chance"])
+        order = np.argsort(pairs, kind="stable")
+        order = order[rows["chance"][order] > 0]
+        pairs, rewards = pairs[order], rows["rewards"][order]
         starts, shares = map(np.array, zip(*(each for each in self.start if each[1]), strict=True))
-        offsets = np.searchsorted(pairs[rows], np.arange(n_states * n_actions + 1))
-        chances = (chances / np.bincount(pairs, chances)[pairs])[rows]
         return Simulator(
             params=Params(
                 n_actions,
                 starts,
                 shares / shares.sum(),
-                offsets,
-                successors[rows],
-                chances,
+                np.searchsorted(pairs, np.arange(n_states * n_actions + 1)),
+                rows["successor"][order],
+                rows["chance"][order] / sums[pairs],
                 rewards,
+                np.array(self.explored.observations) if self.explored else np.zeros((0, 0)),
             ),
             state_size=1,
             state_dtype=np.int32,
-            observation_space=spaces.Discrete(n_states),
+            observation_space=self.explored.space if self.explored else spaces.Discrete(n_states),
             action_space=spaces.Discrete(n_actions),
             reward_low=rewards.min(axis=0),
             reward_high=rewards.max(axis=0),
             finite=True,
-            deterministic=len(starts) == 1 and len(rows) == n_states * n_actions,
+            deterministic=len(starts) == 1 and len(order) == n_states * n_actions,
             state_count=n_states,
         )
 
+    def fast_front(self, kind: "FrontKind", tolerance: float | None) -> "SolutionSet | None":
+        """An explored model's front says what it rests on."""
+        if not self.explored:
+            return None
+        from morl.core.tabular import tabular_model
+        from morl.reference.fronts import model_front
+
+        front = model_front(tabular_model(self), kind, tolerance)
+        assumed = f"assuming that {self.explored.env_id} is deterministic and shows its whole state"
+        return replace(front, method=f"{front.method}, {assumed}")
+
     def draw(self, ax: "Axes", state: Array) -> None:
         """The states on a ring, with the present one filled."""
-        n = self.shape[0]
+        n, rows = self.shape[0], self._rows()[:_MOST_DRAWN]
         angles = 2 * np.pi * np.arange(n) / n
         places = np.column_stack([np.sin(angles), np.cos(angles)])
-        links = {(each[0], each[2]) for each in self.outcomes[:_MOST_DRAWN] if each[2] >= 0}
+        links = set(rows[["state", "successor"]][rows["successor"] >= 0].tolist())
         for link in sorted(links):
             ax.plot(*places[list(link)].T, color="#9aa1ab", linewidth=0.6)
         ax.plot(*places.T, "o", color="#30343b", markerfacecolor="white")

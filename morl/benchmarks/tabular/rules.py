@@ -16,6 +16,7 @@ class Params(NamedTuple):
     successors: Ints
     chances: Floats
     rewards: Floats
+    observations: Floats  # no rows, if a state shows its number
 
 
 @kernel
@@ -59,3 +60,5 @@ def apply(
 @kernel
 def observe(params: Params, state: Array, rng: Stream, observation: Array) -> None:
     observation[0] = state[0]
+    for entry in range(params.observations.shape[1]):
+        observation[entry] = params.observations[state[0], entry]
