@@ -4,6 +4,7 @@ Each function takes the scored set first, then the reference, then keyword optio
 array-like and never changes it. `docs/metrics.md` says which metric answers which question.
 """
 
+from morl.metrics.dominance import lorenz_dominates, stochastically_dominates
 from morl.metrics.epsilon import (
     additive_epsilon,
     convexity_gap,
@@ -31,14 +32,28 @@ from morl.metrics.pruning import (
     union_front,
 )
 from morl.metrics.utilities import Chebyshev, Linear, MinimumPlusLinear
+from morl.metrics.welfare import (
+    Egalitarian,
+    FishwoodMeals,
+    GeneralisedGini,
+    Nash,
+    PMean,
+    ThresholdedLexicographic,
+)
 
 __all__ = [
     "Chebyshev",
     "Dirichlet",
+    "Egalitarian",
     "EstimateWarning",
+    "FishwoodMeals",
+    "GeneralisedGini",
     "Linear",
     "MinimumPlusLinear",
+    "Nash",
     "NormalisedUniform",
+    "PMean",
+    "ThresholdedLexicographic",
     "UtilitySummary",
     "additive_epsilon",
     "cardinality",
@@ -49,6 +64,7 @@ __all__ = [
     "hypervolume",
     "igd",
     "igd_plus",
+    "lorenz_dominates",
     "lorenz_set",
     "max_spread",
     "max_utility_loss",
@@ -57,6 +73,7 @@ __all__ = [
     "r2",
     "spacing",
     "sparsity",
+    "stochastically_dominates",
     "union_front",
     "utility_loss_bound",
     "utility_summary",

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from morl.errors import InputError
 from morl.metrics.arrays import Floats, as_number, as_vector, best_linear, blocks, check_pairs
 from morl.metrics.pruning import undominated
+from morl.metrics.welfare import Welfare
 
 Utility: TypeAlias = Callable[[Any, Any], Any]
 
@@ -102,8 +103,8 @@ def resolve_utility(utility: Utility | None, d: int) -> Utility:
     if isinstance(utility, type) or not callable(utility):
         raise InputError(
             "utility must be metrics.Linear(), metrics.Chebyshev(ideal), "
-            f"metrics.MinimumPlusLinear(objectives) or a function f(value, weights), "
-            f"not {utility!r}"
+            "metrics.MinimumPlusLinear(objectives), a named one such as metrics.Nash(), "
+            f"or a function f(value, weights), not {utility!r}"
         )
     if isinstance(utility, Chebyshev):
         as_vector(utility.ideal, "ideal", d)
@@ -119,6 +120,11 @@ def is_linear(utility: Utility) -> bool:
     return type(utility) is Linear
 
 
+def ignores_weights(utility: Utility) -> bool:
+    """Then all users are alike, and one of them gives a metric exactly."""
+    return isinstance(utility, Welfare)
+
+
 def default_samples(utility: Utility, vectorized: bool) -> int:
     """How many weights to draw: fewer where each pair costs a Python call."""
     return 2**14 if vectorized or type(utility) in _BUILT_IN else 2**11
@@ -126,6 +132,8 @@ def default_samples(utility: Utility, vectorized: bool) -> int:
 
 def best_utilities(points: Floats, weights: Floats, utility: Utility, vectorized: bool) -> Floats:
     """The utility of the best point, for each row of `weights`."""
+    if ignores_weights(utility):
+        return np.full(len(weights), utility(points, None).max())
     built_in = type(utility) in _BUILT_IN
     # A caller's function, or a negative weight, may well prefer a dominated point.
     if built_in and len(points) * len(weights) > 10**7 and weights.min() >= 0:
