@@ -25,6 +25,7 @@ from morl.metrics.utilities import (
     Utility,
     best_utilities,
     default_samples,
+    ignores_weights,
     is_linear,
     resolve_utility,
 )
@@ -126,8 +127,8 @@ def utility_summary(
         return UtilitySummary(float(best.mean()), std, error, exact=False)
 
     if method != "sample":
-        if d == 1:
-            only = best_utilities(points, np.ones((1, 1)), function, vectorized)
+        if d == 1 or ignores_weights(function):
+            only = best_utilities(points, np.ones((1, d)), function, vectorized)
             return UtilitySummary(float(only[0]), 0.0, 0.0, exact=True)
         obstacle = "only linear utility under uniform weights is integrated exactly"
         if is_linear(function) and is_uniform(prior):

@@ -28,6 +28,7 @@ from morl.metrics.utilities import (
     Utility,
     best_utilities,
     default_samples,
+    ignores_weights,
     is_linear,
     resolve_utility,
 )
@@ -79,8 +80,8 @@ def max_utility_loss(
         return float(losses(prior).max())
     if is_linear(function) and method != "sample":
         return worst_linear_loss(points, targets)[0]
-    if d == 1:
-        return float(losses(np.ones((1, 1)))[0])
+    if d == 1 or ignores_weights(function):
+        return float(losses(np.ones((1, d)))[0])
     obstacle = "the largest loss is exact only for linear utility"
     permit_sampling(method, weights, obstacle, "the largest found, a lower bound")
     drawn = sample_weights(prior, d, samples or default_samples(function, vectorized), seed)
