@@ -11,6 +11,7 @@ from .core.instance_files import load_instances as load_instances
 from .core.instance_files import save_instances as save_instances
 from .core.registry import domains as domains
 from .core.registry import register_domain as register_domain
+from .core.return_policies import ReturnAware as ReturnAware
 from .core.solutions import Evaluation as Evaluation
 from .core.solutions import SolutionSet as SolutionSet
 from .envs.making import make_env as make_env
@@ -24,6 +25,8 @@ from .fronts import read_fronts as read_fronts
 from .reference import evaluate as evaluate
 from .reference import reference_front as reference_front
 from .reference import tabulate as tabulate
+from .reference.distributions import return_distribution as return_distribution
+from .reference.optima import optimal_policy as optimal_policy
 from .reference.prism import export_prism as export_prism
 from .reports import plots as plots
 from .scoring import statistics as statistics

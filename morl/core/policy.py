@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 Act: TypeAlias = Callable[..., Any]
 
-SIGNALS = ("mask", "reward", "step", "preference")
+SIGNALS = ("mask", "reward", "step", "accrued", "preference")
 """What a policy can be told beside the observation; `docs/extending.md` gives their forms."""
 
 _PROMISES = ("kind", "deterministic", "memoryless", "compiled", "as_controller")

@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from morl.core.arrays import Array, Floats, Stream
+from morl.core.arrays import Array, Floats, Ints, Stream
 from morl.core.instance import Instance
 from morl.core.policy import Policy, Told, told
 from morl.core.seeds import new_stream
 from morl.core.simulator import Simulator
 from morl.core.world import (
     CLOCK,
+    EPISODE,
     NEGLIGIBLE_DISCOUNT,
     RUNNING,
     STATUS,
@@ -40,14 +41,20 @@ def signals_of(act: Told, world: World, preference: Floats | None) -> dict[str, 
             signals[name] = world.reward.item() if len(world.reward) == 1 else world.reward.copy()
         elif name == "step":
             signals[name] = int(world.counters[CLOCK])
-        elif preference is None:
-            raise InputError(
-                "this policy takes a preference: give `preference=` to evaluate, or fix one with "
-                "functools.partial"
-            )
+        elif name == "accrued":
+            signals[name] = world.totals[EPISODE].copy()
         else:
-            signals[name] = preference.copy()
+            signals[name] = needed_preference(preference).copy()
     return signals
+
+
+def needed_preference(preference: Floats | None) -> Floats:
+    if preference is None:
+        raise InputError(
+            "this policy takes a preference: give `preference=` to evaluate, or fix one with "
+            "functools.partial"
+        )
+    return preference
 
 
 def choices(
@@ -61,14 +68,34 @@ def choices(
     else:
         columns = {name: [told[name] for told in signals] for name in act.signals}
         stacked = {k: None if rows[0] is None else np.array(rows) for k, rows in columns.items()}
-        given = act.function(np.array(observations), **stacked)
-        if np.shape(given)[:1] != (len(observations),):
-            raise InputError(
-                f"a batched policy must give an action for each of {len(observations)} rows, "
-                f"not an array of shape {tuple(np.shape(given))}"
-            )
-        actions = list(np.asarray(given))
+        actions = list(_call_once(act, np.array(observations), stacked))
     return [simulator.checked_action(action) for action in actions]
+
+
+def batch_choices(act: Told, simulator: Simulator, flat: Array, signals: dict[str, Array]) -> Ints:
+    """`choices` for arrays with a row for each case, where actions are discrete."""
+    if not act.in_batches:
+        columns = {k: list(rows) if rows.ndim > 1 else rows.tolist() for k, rows in signals.items()}
+        cases = [{name: rows[n] for name, rows in columns.items()} for n in range(len(flat))]
+        return np.array(choices(act, simulator, [*map(simulator.public_observation, flat)], cases))
+    shape = simulator.observation_space.shape
+    actions = _call_once(
+        act, flat.reshape(-1, *shape) if shape else flat[:, 0].astype(int), signals
+    )
+    whole = actions.dtype.kind in "iu" and actions.size == len(flat)
+    if whole and actions.min() >= 0 and actions.max() < simulator.n_actions:
+        return actions.ravel().astype(np.int64)
+    return np.array([simulator.checked_action(action) for action in actions])
+
+
+def _call_once(act: Told, observations: Array, signals: dict[str, Any]) -> Array:
+    given = act.function(observations, **signals)
+    if np.shape(given)[:1] != (len(observations),):
+        raise InputError(
+            f"a batched policy must give an action for each of {len(observations)} rows, "
+            f"not an array of shape {tuple(np.shape(given))}"
+        )
+    return np.asarray(given)
 
 
 def play(

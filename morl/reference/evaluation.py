@@ -18,9 +18,11 @@ from morl.core.world import EPISODE
 from morl.errors import InputError, TooLargeError, UnsupportedError
 from morl.reference.chains import controller_value
 from morl.reference.episodes import begun_world, play
+from morl.reference.returns.flow import Atoms, policy_atoms, policy_mean
 from morl.reference.tabulation import checked_preference, kept_model, tabulate
 
 _LARGEST_BATCH = 256
+_EARNINGS = {"reward", "accrued"}
 
 
 def evaluate(
@@ -34,24 +36,33 @@ def evaluate(
     """Measure a policy's expected discounted return.
 
     The value is exact for a deterministic policy on a deterministic instance, and on a finite one
-    of up to 500,000 states if the policy is a plan, a table or a controller and reads nothing that
-    is noisy. Otherwise it is the mean of `episodes` rollouts, on streams that no solver is given.
+    of up to 500,000 states if the policy is a plan, a table, a controller or `ReturnAware`, and
+    reads nothing that is noisy. Otherwise it is the mean of `episodes` rollouts, on streams that no
+    solver is given.
 
     Parameters
     ----------
     policy
         A `Policy`, any object with its `start`, or a function from an observation to an action.
         A function may draw random numbers or have memory; `tabulate` declares that it does not.
-        It is also told the `mask`, the last `reward`, the `step` and the `preference`, if it has
-        required parameters of those names.
+        It is also told the `mask`, the last `reward`, the `step`, the `accrued` return and the
+        `preference`, if it has required parameters of those names.
     preference : (d,)
         For a policy that takes one.
     """
+    judge, chosen = judge_and_policy(instance, policy, episodes, seed, preference)
+    return judge.measure(chosen)
+
+
+def judge_and_policy(
+    instance: Instance, policy: Policy | Act, episodes: int, seed: int, preference: ArrayLike | None
+) -> tuple["Judge", Policy]:
+    """Check a user's arguments."""
     instance, chosen = as_instance(instance), as_policy(policy)
     episodes, seed = whole_number("episodes", episodes, minimum=2), whole_number("seed", seed)
     if chosen is None:
         raise InputError(f"{policy!r:.60} is not a policy: give one of a solution's `policies`")
-    return Judge(instance, episodes, seed, checked_preference(instance, preference)).measure(chosen)
+    return Judge(instance, episodes, seed, checked_preference(instance, preference)), chosen
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,9 +76,14 @@ class Judge:
     on_episode: Callable[[], None] = lambda: None
 
     def measure(self, policy: Policy) -> Evaluation:
-        self.on_episode()
-        if policy.deterministic and (value := self._exact_value(policy)) is not None:
+        if (value := self.exact_value(policy)) is not None:
             return Evaluation(value, np.zeros_like(value))
+        returns = self.sampled_returns(policy)
+        error = returns.std(axis=0, ddof=1) / self.episodes**0.5
+        return Evaluation(returns.mean(axis=0), error, self.episodes)
+
+    def sampled_returns(self, policy: Policy) -> Floats:
+        """The `(episodes, d)` returns of rollouts."""
         starts = (
             (
                 new_stream(derive_seed(self.seed, "judge", episode)),
@@ -75,27 +91,44 @@ class Judge:
             )
             for episode in range(self.episodes)
         )
-        returns = self._returns(policy, starts)
-        error = returns.std(axis=0, ddof=1) / self.episodes**0.5
-        return Evaluation(returns.mean(axis=0), error, self.episodes)
+        return self._returns(policy, starts)
 
-    def _exact_value(self, policy: Policy) -> Floats | None:
+    def exact_value(self, policy: Policy) -> Floats | None:
+        """The mean return, if it can be computed."""
+        self.on_episode()
+        if not policy.deterministic:
+            return None
         simulator, controller = self.instance.simulator, policy.as_controller()
-        signals = () if controller else told(policy.start(seed=0)).signals
-        if simulator.deterministic and not ("reward" in signals and simulator.noisy_rewards):
+        signals = set(() if controller else told(policy.start(seed=0)).signals)
+        if simulator.deterministic and not (signals & _EARNINGS and simulator.noisy_rewards):
             value: Floats = self._returns(policy, iter([(quiet_stream(), 0)]))[0]
             return value
         if not simulator.finite or (model := kept_model(self.instance)) is None:
             return None
         with contextlib.suppress(TooLargeError, UnsupportedError):
-            by_state = not simulator.noisy_observations and not {"reward", "step"} & {*signals}
+            by_state = not simulator.noisy_observations and not signals & {*_EARNINGS, "step"}
             if policy.memoryless and by_state:
                 table = tabulate(self.instance, policy.start(), preference=self.preference)
                 controller = table.as_controller()
-            if controller and (
-                not simulator.noisy_observations or set(controller.watched) <= set(model.watched)
-            ):
+            if not controller:
+                return policy_mean(self.instance, policy, self.preference)
+            if not simulator.noisy_observations or set(controller.watched) <= set(model.watched):
                 return controller_value(model, controller)[0]
+        return None
+
+    def exact_returns(self, policy: Policy) -> Atoms | None:
+        """Every return with its chance, if they can be listed."""
+        self.on_episode()
+        simulator = self.instance.simulator
+        if not policy.deterministic or simulator.noisy_rewards:
+            return None
+        if simulator.deterministic:
+            # The second replay finds noise that a user's domain does not declare.
+            quiet, drawn = self._returns(policy, iter([(quiet_stream(), 0), (new_stream(0), 0)]))
+            return Atoms(quiet[None], np.ones(1)) if (quiet == drawn).all() else None
+        with contextlib.suppress(TooLargeError, UnsupportedError):
+            if simulator.finite and kept_model(self.instance):
+                return policy_atoms(self.instance, policy, self.preference)
         return None
 
     def _returns(self, policy: Policy, starts: Iterator[tuple[Stream, int]]) -> Floats:

@@ -1,0 +1,109 @@
+"""The distribution of a policy's return, and the utility that follows from it."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from morl.core.arrays import Floats
+from morl.core.instance import Instance
+from morl.core.policy import Act, Policy
+from morl.metrics.dominance import close_ranks
+from morl.reference.evaluation import Judge, judge_and_policy
+from morl.reference.returns.merging import number_rows
+from morl.reference.returns.utility import CheckedUtility, Criterion, UtilityLike, check_criterion
+
+_RESAMPLES = 200
+
+
+@dataclass(frozen=True, eq=False)
+class ReturnDistribution:
+    """The discounted returns that a policy's episodes can have.
+
+    Attributes
+    ----------
+    returns : (n, d)
+        Distinct, and in ascending lexicographic order.
+    probabilities : (n,)
+        If the distribution is sampled, these are shares of the episodes.
+    episodes
+        The number of rollouts behind a sample; 0 if the distribution is exact.
+    """
+
+    returns: Floats
+    probabilities: Floats
+    episodes: int = 0
+
+    @property
+    def exact(self) -> bool:
+        return self.episodes == 0
+
+    @property
+    def mean(self) -> Floats:
+        return self.probabilities @ self.returns
+
+
+def return_distribution(
+    instance: Instance,
+    policy: Policy | Act,
+    *,
+    episodes: int = 2000,
+    seed: int = 0,
+    preference: ArrayLike | None = None,
+) -> ReturnDistribution:
+    """The distribution of a policy's discounted return vector, with equal returns merged.
+
+    It is exact where `evaluate` is, if rewards have no noise and the returns are few enough to
+    list: some millions. Otherwise it is that of `episodes` rollouts, and `.exact` is false.
+
+    Parameters
+    ----------
+    policy, preference
+        As for `evaluate`.
+    episodes, seed
+        For a distribution that has to be sampled.
+
+    Returns
+    -------
+    ReturnDistribution
+        With `.returns` of shape (n, d), `.probabilities` of shape (n,), `.mean` and `.exact`.
+    """
+    judge, chosen = judge_and_policy(instance, policy, episodes, seed, preference)
+    atoms = judge.exact_returns(chosen)
+    returns, weights = atoms or (judge.sampled_returns(chosen), np.ones(judge.episodes))
+    ranks = close_ranks(returns)
+    numbers, firsts = number_rows(ranks)
+    order = np.lexsort(ranks[firsts].T[::-1])
+    chances = np.bincount(numbers, weights)[order] / weights.sum()
+    return ReturnDistribution(returns[firsts[order]], chances, 0 if atoms else judge.episodes)
+
+
+class MeasuredUtility(NamedTuple):
+    """`episodes` and the standard error are 0 if the value is exact."""
+
+    value: float
+    standard_error: float = 0.0
+    episodes: int = 0
+
+
+def measure_utility(
+    judge: Judge, policy: Policy, utility: UtilityLike, criterion: Criterion
+) -> MeasuredUtility:
+    """A policy's mean utility of the return ("esr"), or its utility of the mean return ("ser")."""
+    check_criterion(criterion)
+    checked, n = CheckedUtility(utility), judge.episodes
+    if criterion == "esr":
+        if atoms := judge.exact_returns(policy):
+            return MeasuredUtility(float(atoms.chances @ checked(atoms.returns)))
+        utilities = checked(judge.sampled_returns(policy))
+        error = utilities.std(ddof=1) / math.sqrt(n)
+        return MeasuredUtility(float(utilities.mean()), float(error), n)
+    if (value := judge.exact_value(policy)) is not None:
+        return MeasuredUtility(float(checked(value[None])[0]))
+    # A bootstrap, since a utility need have no slope.
+    returns, rng = judge.sampled_returns(policy), np.random.default_rng(judge.seed)
+    means = np.array([returns[rng.integers(n, size=n)].mean(axis=0) for _ in range(_RESAMPLES)])
+    utilities = checked(np.vstack([returns.mean(axis=0), means]))
+    return MeasuredUtility(float(utilities[0]), float(utilities[1:].std(ddof=1)), n)

@@ -1,0 +1,166 @@
+"""The best policy for one known utility, under either criterion."""
+
+import contextlib
+import math
+import warnings
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from morl.core.arrays import Floats
+from morl.core.instance import Instance
+from morl.core.instance_files import as_instance
+from morl.core.policy import Policy
+from morl.errors import InputError, TooLargeError, UnsupportedError
+from morl.reference.distributions import measure_utility
+from morl.reference.evaluation import Judge
+from morl.reference.fronts import reference_front
+from morl.reference.induction import optimise
+from morl.reference.returns.flow import policy_floors
+from morl.reference.returns.induction import Induction
+from morl.reference.returns.outcomes import outcomes_of
+from morl.reference.returns.utility import CheckedUtility, Criterion, UtilityLike, check_criterion
+from morl.reference.tabulation import kept_model
+
+EPISODES = 10_000
+
+_TOO_MANY = (
+    "The returns are too many to list, and the bound for fewer needs a monotone utility. A "
+    "shorter horizon, or gamma = 1 with whole rewards, allows any utility."
+)
+_AIM = 0.01
+"""A grid's error should be within this share of the range of the utilities of episodes."""
+
+
+@dataclass(frozen=True, eq=False)
+class OptimalPolicy:
+    """The best policy that was found for a utility, and how far from the optimum it can be.
+
+    Attributes
+    ----------
+    policy
+    utility
+        What `policy` earns under the criterion.
+    error
+        A proven bound on how much more any policy of the criterion earns; 0 is exact.
+    standard_error
+        Of `utility`; 0 unless that had to be sampled.
+    method
+        How the policy was found, in a few words.
+    """
+
+    policy: Policy = field(repr=False)
+    utility: float
+    error: float
+    standard_error: float = 0.0
+    method: str = ""
+
+
+def optimal_policy(
+    instance: Instance, utility: UtilityLike, criterion: Criterion = "esr"
+) -> OptimalPolicy:
+    """The best policy for a utility of the discounted return G.
+
+    Parameters
+    ----------
+    utility
+        A function from `(n, d)` returns to `n` numbers, such as `metrics.Nash()`; or a name such
+        as `"nash"`; or a table such as `{"name": "p-mean", "p": -1}`.
+    criterion
+        `"esr"` maximises `E[u(G)]` over all policies, on a finite instance whose rewards have no
+        noise. It is exact for any utility where the reachable returns fit. Beyond that it merges
+        them on a grid, and needs a monotone utility: one that never falls when an objective rises.
+
+        `"ser"` maximises `u(E[G])` for a monotone utility, over deterministic policies that act
+        on their observations. It picks from the Pareto reference, and is exact where that is.
+
+    Returns
+    -------
+    OptimalPolicy
+        With `.policy`, which can be stored, its `.utility`, and the proven `.error`.
+    """
+    check_criterion(criterion)
+    instance, checked = as_instance(instance), CheckedUtility(utility)
+    if criterion == "ser":
+        reason = (
+            "Criterion 'ser' picks from the Pareto front, which serves monotone utilities only."
+        )
+        return _best_of_front(instance, checked, reason)
+    if not instance.simulator.finite:
+        raise UnsupportedError(f"{instance.id} is not finite, so its returns cannot be listed")
+    try:
+        induction = _induction(instance, checked)
+        with contextlib.suppress(TooLargeError):
+            best = induction.exactly()
+            return OptimalPolicy(best.policy, best.value, 0.0, method="induction over returns")
+        if not instance.simulator.deterministic:
+            return _best_on_a_grid(instance, induction, checked)
+    except TooLargeError:
+        if not instance.simulator.deterministic:
+            raise
+    return _best_of_front(instance, checked, _TOO_MANY)  # without chance the criteria agree
+
+
+def _induction(instance: Instance, utility: CheckedUtility) -> Induction:
+    if instance.simulator.noisy_rewards or (outcomes := outcomes_of(instance)).noisy:
+        raise UnsupportedError(
+            f"the rewards of {instance.id} are noisy, so its returns cannot be listed: turn the "
+            "noise off, or give each reward an outcome of its own"
+        )
+    return Induction(outcomes, utility)
+
+
+def _best_on_a_grid(
+    instance: Instance, induction: Induction, utility: CheckedUtility
+) -> OptimalPolicy:
+    upper, policy, steps, endings = induction.on_a_grid()
+    partners = np.random.default_rng(0).permutation(endings)
+    utility.check_monotone(np.minimum(endings, partners), np.maximum(endings, partners), _TOO_MANY)
+    found = measure_utility(Judge(instance, EPISODES, 0), policy, utility, "esr")
+    lower = found.value
+    if found.episodes:
+        floors = policy_floors(instance, policy, steps)
+        lower = float(floors.chances @ utility(floors.returns))
+    utilities = utility(endings)
+    error, rounding = max(upper - lower, 0.0), 1e-9 * abs(utilities).max()
+    if lower > upper + rounding:
+        raise InputError(
+            f"the utility is not monotone: a policy earns {lower:.9g}, but with all its returns "
+            f"raised it would earn at most {upper:.9g}. {_TOO_MANY}"
+        )
+    if error > max(aim := _AIM * np.ptp(utilities), rounding):
+        warnings.warn(
+            f"the policy for {instance.id} is proven to within {error:.3g} of the optimum, not "
+            f"{aim:.3g}; a shorter horizon or fewer objectives give a tighter bound",
+            stacklevel=3,
+        )
+    value = max(lower, min(found.value, upper))
+    method = "induction over a grid of returns"
+    return OptimalPolicy(policy, value, error, found.standard_error, method)
+
+
+def _best_of_front(instance: Instance, utility: CheckedUtility, reason: str) -> OptimalPolicy:
+    """No policy's value passes a point of the reference by more than ε in any objective."""
+    front = reference_front(instance, "pareto")
+    utilities = utility(front.values)
+    ceilings = front.values + (front.error if math.isfinite(front.error) else 0.0)
+    if not utility.known_monotone:
+        utility.check_monotone(np.minimum(_worst_values(instance), front.values), ceilings, reason)
+    policy, value = front.policies[int(utilities.argmax())], float(utilities.max())
+    standard_error = 0.0
+    if front.standard_errors is not None:  # the best of many estimates is too high
+        value, standard_error, _ = measure_utility(
+            Judge(instance, EPISODES, 0), policy, utility, "ser"
+        )
+    upper = float(utility.unchecked(ceilings).max())
+    error = max(upper - value, 0.0) if math.isfinite(upper + front.error) else math.inf
+    return OptimalPolicy(policy, value, error, standard_error, "the best of the Pareto reference")
+
+
+def _worst_values(instance: Instance) -> Floats:
+    """Where the utility must be monotone from: a product is, as long as no value is negative."""
+    with contextlib.suppress(TooLargeError):
+        if instance.simulator.finite and (model := kept_model(instance)):
+            costs = np.moveaxis(-model.rewards, 2, 0)
+            return np.array([0.0 - optimise(model, each, 1e-9).bound for each in costs])
+    return instance.origin
