@@ -14,7 +14,9 @@ from morl.core.policy import Policy
 from morl.core.seeds import new_stream
 from morl.core.solutions import SolutionSet
 from morl.errors import UnsupportedError
+from morl.reference.distributions import ReturnDistribution
 from morl.reference.episodes import begun_world, visited_states
+from morl.reports import plots
 from morl.reports.style import INK, MUTED, add_legend, color, new_figure, tidy
 from morl.reports.text import escape_mathtext
 
@@ -85,6 +87,20 @@ def draw_points(ax: Axes, values: Floats, **look: Any) -> None:
         # A NaN after each point breaks the line, so that all are one artist with one label.
         broken = np.column_stack([values, np.full(count, np.nan)])
         ax.plot(np.tile(np.arange(objectives + 1), count), broken.ravel(), **look)
+
+
+def returns_figure(
+    instance: Instance, policy: Policy, spread: ReturnDistribution, title: str
+) -> Figure:
+    """The instance with one episode of a policy, beside the returns of all its episodes."""
+    columns = 1 + has_picture(instance)
+    figure = new_figure(max(5.6, 4.8 * columns), 4.6)
+    figure.suptitle(escape_mathtext(title), fontsize=9)
+    ax = figure.add_subplot(1, columns, columns)
+    plots.return_distribution(spread, ax=ax, objectives=instance.objectives)
+    if has_picture(instance):
+        draw_routes(figure.add_subplot(1, columns, 1), instance, [policy], [color(0)])
+    return figure
 
 
 def instance_figure(instance: Instance, found: SolutionSet | None, title: str) -> Figure:

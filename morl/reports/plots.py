@@ -16,12 +16,13 @@ from morl.errors import InputError
 from morl.fronts import Fronts
 from morl.fronts.collection import default_objectives
 from morl.metrics.arrays import Floats, Points, as_pair, as_points
+from morl.metrics.dominance import as_distribution
 from morl.metrics.loss import worst_linear_loss
 from morl.metrics.utilities import Utility, best_utilities, is_linear, resolve_utility
 from morl.reports import style
 from morl.reports.text import escape_mathtext
 
-__all__ = ["fronts", "parallel_coordinates", "utility_loss"]
+__all__ = ["fronts", "parallel_coordinates", "return_distribution", "utility_loss"]
 
 Sets = Mapping[str, Points] | Points
 
@@ -121,6 +122,57 @@ def parallel_coordinates(
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
     return _with_legend(ax, loc="upper left", bbox_to_anchor=(1, 1))
+
+
+def return_distribution(
+    distribution: Any, *, ax: Axes | None = None, objectives: Sequence[str] | None = None
+) -> Axes:
+    """Draw the returns of a policy's episodes by their chances, and mark their mean.
+
+    One objective gives the distribution function. Two or three give a disc for each return, whose
+    area is its chance; of three, the first is the colour. Beyond that each return is a line in
+    parallel coordinates, as strong as its chance. Of very many returns the likeliest are drawn.
+
+    Parameters
+    ----------
+    distribution
+        What `morl.return_distribution` gives, or a pair of `(n, d)` returns and `(n,)` chances.
+    ax, objectives
+        As for `fronts`; the axes are flat.
+    """
+    returns, chances = as_distribution(distribution, "distribution")
+    names, ax, mean = _prepare(returns, None, objectives)[2], _flat(ax), chances @ returns
+    d, notes = len(names), [f"{len(returns):,} return{'s' * (len(returns) > 1)}"]
+    if hasattr(distribution, "episodes"):
+        notes += [
+            "exact" if distribution.exact else f"in {distribution.episodes:,} sampled episodes"
+        ]
+    shown = np.argsort(-chances)[: _MOST_VECTOR_POINTS if d > 1 else None]
+    if len(shown) < len(returns):
+        notes += [f"{chances[shown].sum():.1%} of the chance is drawn"]
+    points, shares = returns[shown], chances[shown] / chances.max()
+    # A return too rare to see would only stretch the axes.
+    points, shares = points[shares > 1e-4], shares[shares > 1e-4]
+    if d == 1:
+        ax.ecdf(points[:, 0], weights=shares, color=style.color(0))
+        ax.axvline(mean[0], color=style.color(1), linewidth=1, label="mean")
+        ax.set(xlabel=names[0], ylabel="chance of at most this")
+    elif d <= 3:
+        shade: dict[str, Any] = {"c": points[:, 0]} if d == 3 else {"color": style.color(0)}
+        areas = shares * np.clip(1500 / shares.sum(), 10, 400)
+        discs = ax.scatter(points[:, -2], points[:, -1], areas, alpha=0.6, linewidths=1, **shade)
+        if d == 3:
+            ax.figure.colorbar(discs, ax=ax, shrink=0.7).set_label(names[0], fontsize=9)
+        ax.plot(*mean[-2:], "+", color=style.color(1), markersize=10, mew=1.5, label="mean")
+        ax.set(xlabel=names[-2], ylabel=names[-1])
+        ax.margins(0.12)
+    else:
+        parallel_coordinates({"returns": points, "mean": [mean]}, ax=ax, objectives=objectives)
+        lines, mean_line = ax.collections[-3:-1]
+        lines.set_alpha(0.02 + 0.7 * shares)
+        mean_line.set(alpha=1, linewidth=2)
+    ax.set_title(", ".join(notes), loc="left", fontsize=7, color=style.MUTED, pad=2)
+    return ax if d > 3 else _with_legend(style.tidy(ax))
 
 
 def utility_loss(

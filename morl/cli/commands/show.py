@@ -18,7 +18,7 @@ from morl.cli.commands.front import (
 from morl.errors import InputError, TooLargeError, UnsupportedError
 
 if TYPE_CHECKING:
-    from morl.core.instance import Instance
+    from morl.core.policy import Policy
     from morl.core.solutions import SolutionSet
 
 _STILL_FORMATS = (".png", ".pdf", ".svg")
@@ -48,15 +48,21 @@ def show(
     policy: Annotated[
         int, typer.Option(min=0, help="The policy to play, as `morl front` numbers them.")
     ] = 0,
+    returns: Annotated[
+        bool, typer.Option("--returns", help="Draw the distribution of one policy's returns.")
+    ] = False,
 ) -> None:
     """Draw an instance with its policies and its front."""
     from morl.core.files import write_atomically
     from morl.reference import reference_front
+    from morl.reference.distributions import return_distribution
     from morl.solving.running import solve
 
     target = out or Path(file.stem + (".gif" if animate else ".png"))
     suffix = target.suffix.lower()
-    accepted = (".gif",) if animate else (*_STILL_FORMATS, ".gif")
+    if animate and returns:
+        raise InputError("--animate and --returns make different files: give one of them")
+    accepted = (".gif",) if animate else _STILL_FORMATS if returns else (*_STILL_FORMATS, ".gif")
     if suffix not in accepted:
         raise InputError(f"cannot write {target}: end the name in {' or '.join(accepted)}")
     instance = chosen_instance(file, index)
@@ -72,25 +78,26 @@ def show(
         except (TooLargeError, UnsupportedError) as error:
             print(f"morl: no reference is shown: {error}", file=sys.stderr)
     if suffix == ".gif":
-        write_atomically(target, _animation(instance, found, policy, seed))
+        from morl.reports.animation import episode_gif
+
+        write_atomically(target, episode_gif(instance, _chosen(found, policy), seed))
     else:
-        write_atomically(target, _still(instance, found, title, suffix))
+        from morl.reports.instance_figures import instance_figure, returns_figure
+
+        if returns:
+            chosen = _chosen(found, policy)
+            spread = return_distribution(instance, chosen, seed=seed)
+            figure = returns_figure(instance, chosen, spread, f"{title}; policy {policy}")
+        else:
+            figure = instance_figure(instance, found, title)
+        figure.savefig(content := io.BytesIO(), format=suffix[1:], dpi=150)
+        write_atomically(target, content.getvalue())
     print(f"Wrote {target}")
 
 
-def _still(instance: "Instance", found: "SolutionSet | None", title: str, suffix: str) -> bytes:
-    from morl.reports.instance_figures import instance_figure
-
-    content = io.BytesIO()
-    instance_figure(instance, found, title).savefig(content, format=suffix[1:], dpi=150)
-    return content.getvalue()
-
-
-def _animation(instance: "Instance", found: "SolutionSet | None", policy: int, seed: int) -> bytes:
-    from morl.reports.animation import episode_gif
-
+def _chosen(found: "SolutionSet | None", policy: int) -> "Policy":
     if found is None or not found.policies:
         raise InputError("there is no policy to play: name a --solver that returns one")
     if policy >= len(found.policies):
         raise InputError(f"there is no --policy {policy}: give 0 to {len(found.policies) - 1}")
-    return episode_gif(instance, found.policies[policy], seed)
+    return found.policies[policy]
