@@ -69,6 +69,7 @@ POLICIES.add("keepaway-hand-coded", "morl.benchmarks.keepaway.solvers:HandCodedP
 POLICIES.add("network", "morl.core.network_policy:NetworkPolicy")
 POLICIES.add("plan", "morl.core.finite_policies:Plan")
 POLICIES.add("random", "morl.algorithms.scalar.random_agent:RandomPolicy")
+POLICIES.add("reward-controller", "morl.core.return_policies:RewardController")
 POLICIES.add("rts-script", "morl.benchmarks.rts.solvers:ScriptedPolicy")
 POLICIES.add("table", "morl.core.finite_policies:TablePolicy")
 POLICIES.add("tetris-linear", "morl.benchmarks.tetris.policy:LinearPolicy")
