@@ -101,6 +101,14 @@ def optimal_policy(
     return _best_of_front(instance, checked, _TOO_MANY)  # without chance the criteria agree
 
 
+def criterion_gap(instance: Instance, utility: UtilityLike) -> float:
+    """The share of a positive optimum under ESR that the best policy under SER misses."""
+    if (best := optimal_policy(instance, utility, "esr").utility) <= 0:
+        return 0.0
+    policy = optimal_policy(instance, utility, "ser").policy
+    return 1 - measure_utility(Judge(instance, EPISODES, 0), policy, utility, "esr").value / best
+
+
 def _induction(instance: Instance, utility: CheckedUtility) -> Induction:
     if instance.simulator.noisy_rewards or (outcomes := outcomes_of(instance)).noisy:
         raise UnsupportedError(
