@@ -25,6 +25,9 @@ class CollectingTraveller(Family[TravellerInstance]):
         With f above 0, an amount a pays uniformly from [a(1 - f), a(1 + f)] at each collection.
     min_front_size, min_convexity_gap
         Keep drawing until the Pareto front has this many points, and lies this far under its hull.
+    min_criterion_gap
+        Keep drawing until the best policy under SER misses this share of the optimum under ESR.
+        The utility is the least amount of any type.
     """
 
     instance_type: ClassVar[type[Instance]] = TravellerInstance
@@ -38,6 +41,7 @@ class CollectingTraveller(Family[TravellerInstance]):
     min_front_size: int = Field(1, ge=1)
     min_convexity_gap: float = Field(0.0, ge=0)
     continuous: bool = False
+    min_criterion_gap: Probability = 0.0
 
     def check(self) -> None:
         if self.n_types > self.n_resources:
@@ -49,6 +53,14 @@ class CollectingTraveller(Family[TravellerInstance]):
             raise ValueError(f"n_resources={self.n_resources} needs n_types of at least 1, not 0")
         if self.amounts[0] > self.amounts[1]:
             raise ValueError(f"amounts={self.amounts} must be given as (low, high)")
+        listable = not (self.continuous or self.amount_noise)
+        if self.min_criterion_gap and not (
+            listable and self.n_types > 1 and self.fixed.get("failure")
+        ):
+            raise ValueError(
+                f"min_criterion_gap={self.min_criterion_gap} needs a failure above 0, two types or "
+                "more, a discrete field and no amount_noise"
+            )
         if "resources" in self.fixed:
             raise ValueError(
                 "a family draws its own resources: give them to an instance, and use its shuffled()"
@@ -66,6 +78,13 @@ class CollectingTraveller(Family[TravellerInstance]):
         return {**field, "resources": resources}
 
     def accepts(self, instance: TravellerInstance) -> bool:
+        if self.min_criterion_gap:
+            from morl.metrics import Egalitarian
+            from morl.reference.optima import criterion_gap
+
+            least = Egalitarian(objectives=range(1, instance.n_objectives))
+            if criterion_gap(instance, least) < self.min_criterion_gap:
+                return False
         if self.min_front_size == 1 and self.min_convexity_gap == 0:
             return True
         from morl.metrics import convexity_gap
@@ -78,7 +97,9 @@ class CollectingTraveller(Family[TravellerInstance]):
 
     def advice(self) -> str:
         return (
-            f"lower min_front_size={self.min_front_size} or "
+            f"lower min_criterion_gap={self.min_criterion_gap}, "
+            * (self.min_criterion_gap > 0)
+            + f"lower min_front_size={self.min_front_size} or "
             f"min_convexity_gap={self.min_convexity_gap}, or use more resources, a larger field "
             "or a wider range of amounts, such as n_resources=6 and amounts=(0.2, 3)"
         )
