@@ -53,3 +53,14 @@ def rod(ax: Axes, xs: Numbers, ys: Numbers, color: str, width: float = 6) -> Non
 def route(ax: Axes, points: Array, color: str, shift: float = 0.0) -> None:
     """A path through `(n, 2)` points, moved aside by `shift`."""
     ax.plot(*(points + np.array([shift, -shift])).T, color=color, lw=1.6, alpha=0.9, zorder=3)
+
+
+def page(ax: Axes, rows: int, columns: int) -> None:
+    """A board whose rows count from the top."""
+    board(ax, columns, rows)
+    ax.invert_yaxis()
+
+
+def page_route(ax: Axes, states: Array, color: str, lane: float) -> None:
+    """The path of states that begin with a row and a column."""
+    route(ax, states[:, 1::-1], color, 0.3 * lane)

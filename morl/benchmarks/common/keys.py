@@ -1,13 +1,14 @@
 """Types, checks and draws that recur in the classic domains' instances and families."""
 
 from collections.abc import Iterable
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike
 from pydantic import Field
 
+from morl.core.arrays import Floats
 from morl.core.instance import Instance
 from morl.core.seeds import Draws
 from morl.core.settings import Settings
@@ -47,3 +48,19 @@ def refuse_unless(variant: str, settings: Settings, keys: Iterable[str]) -> None
     for key in keys:
         if getattr(settings, key) != type(settings).model_fields[key].default:
             raise ValueError(f"{key} has no effect here: it needs variant={variant!r}")
+
+
+def single_box(low: ArrayLike, high: ArrayLike) -> spaces.Box:
+    return spaces.Box(np.array(low, np.float32), np.array(high, np.float32), dtype=np.float32)
+
+
+def single_precision(values: ArrayLike) -> Floats:
+    """Rounded as MO-Gymnasium's rewards are, so that values agree with its to the last digit."""
+    return np.array(values, np.float32).astype(float)
+
+
+def refuse_beside_preset(family: Any, *keys: str) -> None:
+    """Refuse changes to keys that only shape what is drawn."""
+    for key in keys:
+        if family.preset and getattr(family, key) != type(family).model_fields[key].default:
+            raise ValueError(f"{key} has no effect with preset={family.preset!r}: leave one out")

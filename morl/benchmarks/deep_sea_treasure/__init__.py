@@ -1,0 +1,1 @@
+"""Deep-sea treasure: convex, concave, mirrored and stochastic."""

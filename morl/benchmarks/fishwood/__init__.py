@@ -1,0 +1,1 @@
+"""Fishwood: divide the day between fishing and gathering wood."""
