@@ -12,6 +12,7 @@ import gymnasium
 from pydantic import Field, model_validator
 
 from morl.core.arrays import Flags, Floats
+from morl.core.fields import flattened
 from morl.core.instance import Instance
 from morl.core.seeds import whole_number
 from morl.core.solver import Progress, Solver, Task
@@ -144,7 +145,7 @@ def take_turns(agent: Agent, task: Task) -> Iterator[None]:
 
     def view() -> tuple[Any, Flags | None]:
         mask = action_mask(world) if simulator.masked else None
-        return simulator.public_observation(world.observation), mask
+        return flattened(simulator.public_observation(world.observation)), mask
 
     while True:
         begin(world)

@@ -9,6 +9,7 @@ import numpy as np
 
 from morl.core.arrays import Array, Floats, Ints
 from morl.core.compile.kernel import kernel, rules_kernel
+from morl.core.fields import flattened
 from morl.core.policy import Act, Policy
 from morl.core.row_index import RowIndex, find_row, index_of
 from morl.core.world import CHUNK, CLOCK, World, act, counting
@@ -132,7 +133,7 @@ class Controller(Policy):
                 changed[graph.switches[switched, NODE]] = graph.switches[switched, ACTION]
                 switched += 1
             clock += 1
-            seen = numbers.get(tuple(np.ravel(observation)[self.watched].tolist()), LOST)
+            seen = numbers.get(tuple(np.ravel(flattened(observation))[self.watched].tolist()), LOST)
             if (reached := _follow(graph, node, seen)) == LOST:
                 return graph.fallback
             node = reached

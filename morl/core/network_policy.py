@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from morl.core.arrays import Array, Floats
 from morl.core.compile.kernel import kernel, rules_kernel
+from morl.core.fields import flattened
 from morl.core.policy import Act, Policy
 from morl.core.simulator import Simulator
 from morl.core.world import CHUNK, World, act, counting
@@ -96,7 +97,7 @@ class NetworkPolicy(Policy):
         return self
 
     def __call__(self, observation: Any) -> Any:
-        flat, network = np.array(observation, dtype=float).ravel(), self._network()
+        flat, network = np.array(flattened(observation), dtype=float).ravel(), self._network()
         self._check_inputs(flat)
         largest = _forward(network, flat)
         return largest if self.discrete else network.outputs

@@ -9,6 +9,7 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike, DTypeLike
 
 from morl.core.arrays import Array, Floats
+from morl.core.fields import Layout
 from morl.errors import InputError, UnsupportedError
 
 
@@ -23,6 +24,8 @@ class Simulator:
         same type for every instance, or each new type compiles every kernel again.
     observation_space
         Kernels write it flat, in its dtype. A `Discrete` space is one entry.
+    layout
+        Environments and policies get each observation as a dictionary of these fields.
     action_space
         `Discrete`, or a flat `Box` to whose bounds the rules clip.
     reward_low, reward_high
@@ -53,6 +56,7 @@ class Simulator:
     state_size: int
     state_dtype: DTypeLike = np.float64
     observation_space: spaces.Space[Any]
+    layout: Layout | None = None
     action_space: spaces.Space[Any]
     reward_low: ArrayLike
     reward_high: ArrayLike
@@ -91,6 +95,10 @@ class Simulator:
         return int(self.action_space.n)
 
     @property
+    def public_observation_space(self) -> spaces.Space[Any]:
+        return self.layout.space if self.layout else self.observation_space
+
+    @property
     def observation_size(self) -> int:
         return int(np.prod(self.observation_space.shape or ()))
 
@@ -114,7 +122,9 @@ class Simulator:
         return np.zeros(self.observation_size, self.observation_space.dtype)
 
     def public_observation(self, flat: Array) -> Any:
-        """A fresh copy of a kernel's observation, as the observation space has it."""
+        """A fresh copy of a kernel's observation, as the public observation space has it."""
+        if self.layout:
+            return self.layout.one(flat)
         shape = self.observation_space.shape
         return flat.reshape(shape).copy() if shape else int(flat[0])
 

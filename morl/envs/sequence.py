@@ -15,7 +15,7 @@ def check_same_spaces(first: Instance, other: Instance) -> None:
     ours, theirs = first.simulator, other.simulator
     for what, one, another in (
         ("rules", type(ours.params).__module__, type(theirs.params).__module__),
-        ("observation spaces", ours.observation_space, theirs.observation_space),
+        ("observation spaces", ours.public_observation_space, theirs.public_observation_space),
         ("action spaces", ours.action_space, theirs.action_space),
         ("numbers of objectives", first.n_objectives, other.n_objectives),
         ("forms of reward", first.is_scalar, other.is_scalar),

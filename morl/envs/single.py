@@ -92,14 +92,15 @@ class Environment(gymnasium.Env[Any, Any]):
         self._load(source.instance(0) if isinstance(source, Family) else source, new_stream(0))
         simulator = self._simulator
         # A space holds a generator, which environments of one instance must not share.
-        self.observation_space = copy.deepcopy(simulator.observation_space)
+        self.observation_space = copy.deepcopy(simulator.public_observation_space)
         self.action_space = copy.deepcopy(simulator.action_space)
         self.reward_dim = simulator.n_objectives
         self.reward_space = (
             family_reward_space(self.reward_dim) if self._family else simulator.reward_space
         )
         self._n_actions = simulator.n_actions if simulator.discrete_actions else 0
-        self._numbered = not simulator.observation_space.shape
+        self._is_array = bool(simulator.public_observation_space.shape)
+        self._convert = simulator.layout.one if simulator.layout else np.ndarray.item
         self._scalar = self.instance.is_scalar
 
     def _load(self, instance: Instance, rng: Stream) -> None:
@@ -180,7 +181,7 @@ class Environment(gymnasium.Env[Any, Any]):
             when = "after the episode ended" if begun else "before the first reset"
             raise ResetNeededError(f"step was called {when}: call reset first")
         return (
-            self._shaped.item(0) if self._numbered else self._shaped.copy(),
+            self._shaped.copy() if self._is_array else self._convert(self._shaped),
             self._reward.item(0) if self._scalar else self._reward.copy(),
             status == TERMINATED,
             status == TRUNCATED,

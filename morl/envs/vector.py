@@ -115,7 +115,7 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
             check_same_spaces(distinct[0], other)
         simulator = self._simulator = distinct[0].simulator
         self._scalar = distinct[0].is_scalar
-        self.single_observation_space = copy.deepcopy(simulator.observation_space)
+        self.single_observation_space = copy.deepcopy(simulator.public_observation_space)
         self.single_action_space = copy.deepcopy(simulator.action_space)
         self.observation_space = batch_space(self.single_observation_space, count)
         self.action_space = batch_space(self.single_action_space, count)
@@ -204,7 +204,8 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         if not self._seeded:
             raise ResetNeededError("step was called before the first reset: call reset first")
-        actions, count, space = self._checked(actions), self.num_envs, self.single_observation_space
+        actions, count = self._checked(actions), self.num_envs
+        space, layout = self._simulator.observation_space, self._simulator.layout
         if self._sequences:
             for slot in self._ended():
                 self._load(slot, next(self._sequences[slot]))
@@ -216,7 +217,9 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
             self._advance = direct_call(_step_all, self._batch, arrays)
         self._advance(arrays)
         return (
-            observations.reshape(count, *(space.shape or ())),
+            layout.many(observations)
+            if layout
+            else observations.reshape(count, *(space.shape or ())),
             np.ascontiguousarray(parts[:, 0]) if self._scalar else parts,
             terminated,
             truncated,

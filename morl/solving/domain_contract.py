@@ -10,6 +10,7 @@ import numpy as np
 
 from morl.core.arrays import Array, Floats
 from morl.core.family import Family
+from morl.core.fields import flattened
 from morl.core.instance import Instance
 from morl.core.instance_files import as_instance, instance_from_dict
 from morl.core.registry import DOMAINS
@@ -125,7 +126,7 @@ def _same(one: _Step, other: _Step) -> bool:
 def _check_spaces(instance: Instance, record: list[_Step]) -> None:
     observations, rewards = instance.simulator.observation_space, instance.simulator.reward_space
     for step in record:
-        inside = observations.contains(step.observation)
+        inside = observations.contains(flattened(step.observation))
         _require(inside, instance, f"the observation {step.observation} is not in {observations}")
         rounded = np.isclose(step.reward, step.reward.clip(rewards.low, rewards.high)).all()
         fault = f"the reward {step.reward} is not in {rewards}"
@@ -149,6 +150,8 @@ def _check_vector_form(instance: Instance, record: list[_Step], seed: int) -> No
         if step.action is not None:
             actions[1] = step.action
         observations, rewards, *ends, _ = envs.step(actions)
+        if isinstance(observations, dict):
+            observations = np.column_stack(list(observations.values()))
         agrees = (
             np.allclose(observations[1], step.observation)
             and np.allclose(rewards[1], step.reward)

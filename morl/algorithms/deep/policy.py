@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from morl.core.arrays import Array, Flags, Floats, Ints
+from morl.core.fields import flattened
 from morl.core.policy import Act, Policy
 from morl.errors import import_extra
 
@@ -47,7 +48,9 @@ class DeepPolicy(Policy):
             allowed = np.arange(self.n_actions) if mask is None else np.flatnonzero(mask)
             if rng.random() < self.epsilon:
                 return int(allowed[rng.integers(len(allowed))])
-            scores = self._network(np.asarray(observation)[None])[0][0].cpu().numpy()[allowed]
+            scores = (
+                self._network(np.asarray(flattened(observation))[None])[0][0].cpu().numpy()[allowed]
+            )
             return int(allowed[np.argmax(scores + self.samples * rng.gumbel(size=len(scores)))])
 
         if self.masked:  # it asks the judge for the mask, and still serves a caller that has none

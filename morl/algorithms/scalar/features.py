@@ -10,6 +10,7 @@ from gymnasium import Space, spaces
 
 from morl.core.arrays import Array, Floats, Ints
 from morl.core.compile.kernel import kernel
+from morl.core.fields import flattened
 from morl.core.row_index import RowIndex, add_row, new_row_index
 from morl.errors import InputError, TooLargeError, UnsupportedError
 
@@ -109,7 +110,7 @@ def unpack_keys(keys: Array, size: int, dtype: Any) -> Array:
 
 def write_observation(inbox: Array, observation: Any) -> None:
     """Kernels check nothing, so an observation from outside is checked on its way in."""
-    flat = np.ravel(observation)
+    flat = np.ravel(flattened(observation))
     kind = flat.dtype.kind
     if flat.shape != inbox.shape or kind not in "biuf" or (kind == "f" and np.isnan(flat).any()):
         raise InputError(f"an observation must be {len(inbox)} numbers, not {observation!r:.80}")
