@@ -47,6 +47,14 @@ def _next_gravity(params: Params, state: Floats) -> float:
 
 
 @kernel(inline=True)
+def roll(position: float, velocity: float) -> tuple[float, float]:
+    """The position and velocity after one tick. The left end stops the car."""
+    velocity = clip(velocity, -TOP_SPEED, TOP_SPEED)
+    position = clip(position + velocity, LEFT, RIGHT)
+    return position, 0.0 if position == LEFT and velocity < 0.0 else velocity
+
+
+@kernel(inline=True)
 def step(params: Params, state: Floats, action: int, rng: Stream, reward: Floats) -> bool:
     for _ in range(params.action_repeat):
         for entry in range(2 * params.delay + 1, 1, -1):
@@ -55,12 +63,10 @@ def step(params: Params, state: Floats, action: int, rng: Stream, reward: Floats
         if params.acceleration_noise > 0.0:
             power += params.acceleration_noise * normal(rng)
         pull = _next_gravity(params, state) * math.cos(3.0 * state[0])
-        velocity = clip(state[1] + 0.001 * power * (action - 1) - pull, -TOP_SPEED, TOP_SPEED)
-        position = clip(state[0] + velocity, LEFT, RIGHT)
-        state[0], state[1] = position, 0.0 if position == LEFT and velocity < 0.0 else velocity
+        state[0], state[1] = roll(state[0], state[1] + 0.001 * power * (action - 1) - pull)
         reward[REVERSE] -= action == 0
         reward[FORWARD] -= action == 2
-        if position >= GOAL:
+        if state[0] >= GOAL:
             return True
         reward[TIME] -= 1.0
     return False

@@ -1,0 +1,1 @@
+"""Breakable bottles: deliver two bottles without littering."""

@@ -1,0 +1,1 @@
+"""Fruit tree: descend to one leaf of nutrients."""

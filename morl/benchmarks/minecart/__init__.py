@@ -1,0 +1,1 @@
+"""Minecart: drive to mines, dig two ores and bring them home."""

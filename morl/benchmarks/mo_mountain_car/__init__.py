@@ -1,0 +1,1 @@
+"""The multi-objective mountain cars, with discrete or continuous actions."""

@@ -1,0 +1,1 @@
+"""Resource gathering: fetch gold and a gem past enemies."""

@@ -1,0 +1,1 @@
+"""Space Traders: a round trip on which speed risks failure."""

@@ -1,0 +1,1 @@
+"""The water reservoir: release water against floods and demand."""
