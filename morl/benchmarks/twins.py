@@ -1,0 +1,212 @@
+"""From MO-Gymnasium's ids and keywords to our compiled instances of the same problems."""
+
+import inspect
+import json
+from collections.abc import Callable, Mapping
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from morl.benchmarks.twin_check import check_twin
+from morl.core.instance import Instance
+from morl.core.registry import DOMAINS
+from morl.core.seeds import whole_number
+from morl.envs.foreign import GymnasiumInstance
+from morl.errors import UnsupportedError, import_extra, unknown_name
+
+
+def instance_from_gymnasium(
+    id: str,
+    *,
+    gamma: float = 1.0,
+    horizon: int | None = None,
+    kwargs: Mapping[str, Any] | None = None,
+) -> Instance:
+    """Our compiled twin of one of MO-Gymnasium's problems.
+
+    Its observations, actions, rewards and time limit are the original's, so a policy for either
+    runs on the other. Each call checks that, by stepping both.
+
+    Parameters
+    ----------
+    id
+        Such as `"deep-sea-treasure-v0"`.
+    gamma
+        The discount in values and fronts.
+    horizon
+        Takes the place of the registered time limit. An environment that counts its own steps,
+        as fishwood does, still ends when it would.
+    kwargs
+        As for `gymnasium.make`.
+
+    Returns
+    -------
+    Instance
+
+    Raises
+    ------
+    UnsupportedError
+        If the id has no twin, a keyword is not modelled, or the installed environment differs.
+
+    Examples
+    --------
+    >>> instance = morl.instance_from_gymnasium("deep-sea-treasure-v0", gamma=0.9)
+    >>> len(morl.reference_front(instance))
+    3
+    """
+    keywords = dict(kwargs or {})
+    keywords.pop("render_mode", None)
+    asked = keywords.pop("max_episode_steps", None)
+    if horizon is not None or asked is not None:
+        asked = whole_number("horizon", asked if horizon is None else horizon, minimum=1)
+    name = str(id).removeprefix("mo_gymnasium:")
+    if (name := name if name in _BUILDERS else f"{name}-v0") not in _BUILDERS:
+        raise UnsupportedError(f"there is no twin: {unknown_name('id', id, _BUILDERS)}")
+    import_extra("mo_gymnasium", "standard")
+    original = GymnasiumInstance(env_id=name, kwargs=keywords)
+    if original.spec is None:
+        raise UnsupportedError(f"the installed MO-Gymnasium does not have {name}")
+    twin = _built(name, {**original.spec.kwargs, **keywords})
+    limits = asked or original.spec.max_episode_steps, twin.own_limit
+    instance = twin.instance.replace(gamma=gamma, horizon=min(filter(None, limits)))
+    check_twin(instance, original, twin.own_limit)
+    return instance
+
+
+class _Twin(NamedTuple):
+    instance: Instance
+    own_limit: int | None = None  # the step at which the original ends without any wrapper
+
+
+def _built(name: str, keywords: dict[str, Any]) -> _Twin:
+    build = _BUILDERS[name]
+    modelled = inspect.signature(build).parameters
+    try:
+        for key in keywords:
+            if key not in modelled:
+                raise ValueError(unknown_name("keyword", key, modelled))
+        return build(**keywords)
+    except (ValueError, TypeError, LookupError, OSError) as error:
+        raise UnsupportedError(f"{name} has no twin with these keywords: {error}") from error
+
+
+def _standard(domain: str, preset: str = "standard", **keys: Any) -> Instance:
+    instance: Instance = DOMAINS[domain](preset=preset, **keys).instance(0)
+    return instance
+
+
+def _deep_sea_treasure(dst_map: Any = None, float_state: bool = False) -> _Twin:
+    # The original takes only its three maps, and the check compares every cell.
+    preset = "convex"
+    if dst_map is not None and np.max(dst_map) > 100:
+        preset = "mirrored" if np.shape(dst_map)[1] > len(dst_map) else "concave"
+    return _Twin(_standard("deep-sea-treasure", preset, float_state=float_state))
+
+
+def _fruit_tree(depth: int = 6) -> _Twin:
+    return _Twin(_standard("fruit-tree", depth=depth), depth)
+
+
+def _resource_gathering() -> _Twin:
+    return _Twin(_standard("resource-gathering"))
+
+
+def _fishwood(fishproba: float = 0.1, woodproba: float = 0.9) -> _Twin:
+    return _Twin(_standard("fishwood", fish_probability=fishproba, wood_probability=woodproba), 200)
+
+
+def _breakable_bottles(
+    size: int = 5,
+    prob_drop: float = 0.1,
+    time_penalty: float = -1,
+    bottle_reward: float = 25,
+    unbreakable_bottles: bool = False,
+) -> _Twin:
+    pay: dict[str, Any] = {"time_penalty": time_penalty, "bottle_reward": bottle_reward}
+    risk = {"size": size, "drop_probability": prob_drop, "unbreakable": unbreakable_bottles}
+    return _Twin(_standard("breakable-bottles", **pay, **risk))
+
+
+def _four_room(maze: Any = None) -> _Twin:
+    if maze is None:
+        return _Twin(_standard("four-room"))
+    symbols = {"X": "#", "_": "S", "G": "G"} | {digit: digit for digit in "0123456789"}
+    rows = ["".join(symbols.get(symbol, ".") for symbol in row) for row in maze]
+    if (goals := "".join(rows).count("G")) > 1:
+        raise ValueError(f"the maze needs one goal, not {goals}")
+    return _Twin(_standard("four-room", maze=rows))
+
+
+def _minecart(
+    config: Any = None,
+    frame_skip: int = 4,
+    incremental_frame_skip: bool = True,
+    image_observation: bool = False,
+) -> _Twin:
+    if image_observation or not incremental_frame_skip:
+        raise ValueError("image_observation must be False, and incremental_frame_skip True")
+    file = Path(config) if config else files("mo_gymnasium.envs.minecart") / "mine_config.json"
+    given = json.loads(file.read_bytes())
+    mines = [mine for mine in given.get("mines", ()) if len(mine.get("distributions", ())) == 2]
+    deviations = {deviation for mine in mines for _, deviation in mine["distributions"]}
+    if (given["mine_cnt"], given["ore_cnt"], len(deviations)) != (len(mines), 2, 1):
+        raise ValueError(f"{config} must list every mine, with two ores and one deviation for all")
+    keys = {"deviation": deviations.pop(), "capacity": given["capacity"], "frames": frame_skip}
+    rows = [(m["x"], m["y"], *(mean for mean, _ in m["distributions"])) for m in mines]
+    return _Twin(_standard("minecart", mines=rows, **keys))
+
+
+def _water_reservoir(
+    time_limit: int = 100,
+    nO: int = 2,
+    penalize: bool = False,
+    normalized_action: bool = False,
+    initial_state: Any = None,
+) -> _Twin:
+    keys: dict[str, Any] = {"penalise": penalize, "normalised_action": normalized_action}
+    if initial_state is not None:
+        keys["start_levels"] = np.reshape(initial_state, 1).tolist()
+    elif penalize:
+        keys["start_levels"] = list(range(160))
+    instance = _standard("water-reservoir", objective_count=nO, horizon=time_limit, **keys)
+    return _Twin(instance, instance.horizon)
+
+
+def _mountain_car(
+    add_speed_objective: bool = False,
+    remove_move_penalty: bool = False,
+    merge_move_penalty: bool = False,
+    goal_velocity: float = 0,
+) -> _Twin:
+    moves = (
+        [] if remove_move_penalty else ["move"] if merge_move_penalty else ["reverse", "forward"]
+    )
+    rewards = ["time", *moves, *(["speed"] if add_speed_objective else [])]
+    return _Twin(_standard("mo-mountain-car", rewards=rewards, goal_velocity=goal_velocity))
+
+
+def _continuous_mountain_car(goal_velocity: float = 0) -> _Twin:
+    return _Twin(_standard("mo-mountain-car", "continuous", goal_velocity=goal_velocity))
+
+
+_BUILDERS: dict[str, Callable[..., _Twin]] = {
+    "breakable-bottles-v0": _breakable_bottles,
+    "deep-sea-treasure-v0": _deep_sea_treasure,
+    "deep-sea-treasure-concave-v0": _deep_sea_treasure,
+    "deep-sea-treasure-mirrored-v0": _deep_sea_treasure,
+    "fishwood-v0": _fishwood,
+    "four-room-v0": _four_room,
+    "fruit-tree-v0": _fruit_tree,
+    "minecart-v0": _minecart,
+    "minecart-deterministic-v0": _minecart,
+    "mo-mountaincar-v0": _mountain_car,
+    "mo-mountaincar-3d-v0": _mountain_car,
+    "mo-mountaincar-timemove-v0": _mountain_car,
+    "mo-mountaincar-timespeed-v0": _mountain_car,
+    "mo-mountaincarcontinuous-v0": _continuous_mountain_car,
+    "resource-gathering-v0": _resource_gathering,
+    "water-reservoir-v0": _water_reservoir,
+}
+KNOWN_IDS = tuple(_BUILDERS)
