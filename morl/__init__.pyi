@@ -5,6 +5,7 @@ from .algorithms.scalar.loading import load_learner as load_learner
 from .api import load_results as load_results
 from .api import run as run
 from .benchmarks.tabular.arrays import instance_from_arrays as instance_from_arrays
+from .benchmarks.twins import instance_from_gymnasium as instance_from_gymnasium
 from .core.agent import train as train
 from .core.instance_files import instance_from_dict as instance_from_dict
 from .core.instance_files import load_instances as load_instances
