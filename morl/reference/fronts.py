@@ -57,7 +57,10 @@ def reference_front(
     aim = tolerance or (
         CONVEX_TOLERANCE if by_backups else max(DEFAULT_SHARE * span, CONVEX_TOLERANCE)
     )
-    if front.error > aim:
+    if math.isinf(front.error):
+        text = f"the {kind} reference of {instance.id} is the best known, and nothing is proven"
+        warnings.warn(text, stacklevel=2)
+    elif front.error > aim:
         warnings.warn(
             f"the {kind} reference of {instance.id} is proven to within {front.error:.3g}, not "
             f"{aim:.3g}; a smaller instance or a shorter horizon gives a tighter bound",
