@@ -10,7 +10,6 @@ import numpy as np
 
 from morl.core.arrays import Array, Floats
 from morl.core.family import Family
-from morl.core.fields import flattened
 from morl.core.instance import Instance
 from morl.core.instance_files import as_instance, instance_from_dict
 from morl.core.registry import DOMAINS
@@ -126,7 +125,10 @@ def _same(one: _Step, other: _Step) -> bool:
 def _check_spaces(instance: Instance, record: list[_Step]) -> None:
     observations, rewards = instance.simulator.observation_space, instance.simulator.reward_space
     for step in record:
-        inside = observations.contains(flattened(step.observation))
+        seen = step.observation
+        inside = observations.contains(
+            np.array(seen, observations.dtype) if instance.simulator.layout else seen
+        )
         _require(inside, instance, f"the observation {step.observation} is not in {observations}")
         rounded = np.isclose(step.reward, step.reward.clip(rewards.low, rewards.high)).all()
         fault = f"the reward {step.reward} is not in {rewards}"
