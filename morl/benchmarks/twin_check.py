@@ -6,7 +6,7 @@ The original is handed the twin's random draws, so that the two must agree under
 import contextlib
 import itertools
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import gymnasium
@@ -17,6 +17,7 @@ from morl.core import rules
 from morl.core.arrays import Array, Floats
 from morl.core.fields import flattened
 from morl.core.instance import Instance
+from morl.core.policy import Act, Policy
 from morl.core.seeds import Draws, new_stream, quiet_stream
 from morl.core.world import RUNNING, TERMINATED, act, begin, new_world
 from morl.envs.foreign import GymnasiumInstance
@@ -57,9 +58,12 @@ class _TwinsDraws(np.random.Generator):
         return options[self.integers(0, len(options), size)]
 
 
-def check_twin(twin: Instance, original: GymnasiumInstance, own_limit: int | None) -> None:
-    """`own_limit` is the step at which the original ends without any wrapper."""
-    twin = twin.replace(horizon=own_limit or _LONGEST_EPISODE)
+def check_twin(
+    twin: Instance, original: GymnasiumInstance, own_limit: int | None, plans: Sequence[Policy]
+) -> None:
+    """`own_limit` is the step at which the original ends without any wrapper. Each of `plans`
+    plays an episode before the random ones."""
+    twin = twin.replace(horizon=min(own_limit or _LONGEST_EPISODE, _LONGEST_EPISODE))
     simulator, draws = twin.simulator, _TwinsDraws()
     try:
         with _global_generators_kept(), contextlib.closing(original.make()) as env:
@@ -73,7 +77,7 @@ def check_twin(twin: Instance, original: GymnasiumInstance, own_limit: int | Non
                 raise _DifferenceError(f"its spaces are {theirs} and {env.action_space}")
             if simulator.finite:
                 _compare_transitions(twin, env, draws)
-            _compare_episodes(twin, env, draws, own_limit)
+            _compare_episodes(twin, env, draws, own_limit, plans)
     except InputError as error:
         raise UnsupportedError(str(error)) from error
     except Exception as error:
@@ -156,27 +160,38 @@ def _compare_transitions(twin: Instance, env: gymnasium.Env[Any, Any], draws: _T
 
 
 def _compare_episodes(
-    twin: Instance, env: gymnasium.Env[Any, Any], draws: _TwinsDraws, own_limit: int | None
+    twin: Instance,
+    env: gymnasium.Env[Any, Any],
+    draws: _TwinsDraws,
+    own_limit: int | None,
+    plans: Sequence[Policy],
 ) -> None:
-    simulator, actions = twin.simulator, list[Any]()
+    simulator = twin.simulator
     world, draws.stream = new_world(simulator, twin.horizon, 1.0, new_stream(0)), new_stream(0)
-    for action in itertools.islice(_held_actions(simulator.action_space), _STEPS):
-        if not actions:
-            begin(world)
-            _compare([], (world.observation, world.reward, False), env.reset()[:1])
-        actions.append(action)
-        status = act(world, simulator.checked_action(action))
-        observation, reward, terminated, truncated, _ = env.step(action)
-        ended = status == TERMINATED or len(actions) == own_limit
-        _compare(
-            actions,
-            (world.observation, world.reward, ended),
-            (observation, reward, terminated or truncated),
-        )
-        if not simulator.discrete_actions:  # the state is the observation; rounding must not add up
-            world.state[:] = observation
-        if status != RUNNING:
-            actions = []
+
+    def play(choose: Act) -> int:
+        begin(world)
+        _compare([], (world.observation, world.reward, False), env.reset()[:1])
+        actions, status = [], RUNNING
+        while status == RUNNING:
+            actions.append(action := choose(world.observation))
+            status = act(world, simulator.checked_action(action))
+            observation, reward, *ends, _ = env.step(action)
+            ours = (
+                world.observation,
+                world.reward,
+                status == TERMINATED or len(actions) == own_limit,
+            )
+            _compare(actions, ours, (observation, reward, any(ends)))
+            if not simulator.discrete_actions:  # the state is all seen; rounding must not add up
+                world.state[:] = observation
+        return len(actions)
+
+    for plan in plans:
+        play(plan.start())
+    held, steps = _held_actions(simulator.action_space), 0
+    while steps < _STEPS:
+        steps += play(lambda observation: next(held))
 
 
 def _held_actions(space: Any) -> Iterator[Any]:

@@ -2,15 +2,17 @@
 
 import inspect
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from morl.benchmarks.minecart.front import round_trips
 from morl.benchmarks.twin_check import check_twin
 from morl.core.instance import Instance
+from morl.core.policy import Policy
 from morl.core.registry import DOMAINS
 from morl.core.seeds import whole_number
 from morl.envs.foreign import GymnasiumInstance
@@ -71,13 +73,14 @@ def instance_from_gymnasium(
     twin = _built(name, {**original.spec.kwargs, **keywords})
     limits = asked or original.spec.max_episode_steps, twin.own_limit
     instance = twin.instance.replace(gamma=gamma, horizon=min(filter(None, limits)))
-    check_twin(instance, original, twin.own_limit)
+    check_twin(instance, original, twin.own_limit, twin.plans)
     return instance
 
 
 class _Twin(NamedTuple):
     instance: Instance
     own_limit: int | None = None  # the step at which the original ends without any wrapper
+    plans: Sequence[Policy] = ()  # for the check, to places that random play would miss
 
 
 def _built(name: str, keywords: dict[str, Any]) -> _Twin:
@@ -155,7 +158,8 @@ def _minecart(
         raise ValueError(f"{config} must list every mine, with two ores and one deviation for all")
     keys = {"deviation": deviations.pop(), "capacity": given["capacity"], "frames": frame_skip}
     rows = [(m["x"], m["y"], *(mean for mean, _ in m["distributions"])) for m in mines]
-    return _Twin(_standard("minecart", mines=rows, **keys))
+    cart: Any = _standard("minecart", mines=rows, **keys)
+    return _Twin(cart, plans=round_trips(cart.replace(deviation=0), (0.1,)))
 
 
 def _water_reservoir(

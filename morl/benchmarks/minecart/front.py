@@ -27,7 +27,7 @@ from morl.core.world import NO_HORIZON
 from morl.reference.cache import cached
 from morl.reference.selection import front_rows
 
-_CELLS = (0.08, 0.05, 0.03)
+_CELLS = (0.08, 0.06, 0.04)
 _EPISODES = 10_000
 _LONGEST_WAIT, _LEAST_DISCOUNT = 100, 0.01
 _MARGIN = 1e-9
@@ -59,21 +59,25 @@ def best_known_front(instance: MinecartInstance, kind: FrontKind) -> SolutionSet
     )
 
 
+def round_trips(instance: MinecartInstance, cells: tuple[float, ...]) -> list[Plan]:
+    """Good plans for each load, by searches with these widths of cell, under fixed yields."""
+    params, horizon = instance.simulator.params, instance.horizon or NO_HORIZON
+    searches = (search_plans(params, instance.gamma, horizon, cell) for cell in cells)
+    found = {tuple(plan) for plans in searches for plan in plans}
+    # The published field is its own mirror image, and on any other a mirrored plan does no harm.
+    mirror = {LEFT: RIGHT, RIGHT: LEFT}
+    found |= {tuple(mirror.get(action, action) for action in plan) for plan in found}
+    plans = (Plan(np.array([*plan, COAST])) for plan in sorted(found))
+    return [plan for plan in plans if _is_robust(instance, plan)]
+
+
 def _searched(search: _Search) -> SolutionSet:
-    instance = search.instance
+    instance, plans = search.instance, round_trips(search.instance, search.cells)
     params, gamma, horizon = (
         instance.simulator.params,
         instance.gamma,
         instance.horizon or NO_HORIZON,
     )
-    found = {
-        tuple(plan) for cell in search.cells for plan in search_plans(params, gamma, horizon, cell)
-    }
-    # The published field is its own mirror image, and on any other a mirrored plan does no harm.
-    mirror = {LEFT: RIGHT, RIGHT: LEFT}
-    found |= {tuple(mirror.get(action, action) for action in plan) for plan in found}
-    plans = [Plan(np.array([*plan, COAST])) for plan in sorted(found)]
-    plans = [plan for plan in plans if _is_robust(instance, plan)]
     front = _front(instance, [Plan(np.array([COAST])), *plans])
     # Waiting first discounts a trip's fuel along with its ore, a trade-off if the trip costs more
     # than never leaving.
