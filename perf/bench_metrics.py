@@ -7,9 +7,10 @@ from pathlib import Path
 
 import moocore
 import numpy as np
+import pandas as pd
 from morl_baselines.common import pareto, performance_indicators
 
-from morl import metrics
+from morl import metrics, read_fronts
 from perf.measure import peak_mebibytes, report, seconds
 
 once = partial(seconds, repeats=1)
@@ -90,18 +91,28 @@ def memory():
         "metrics.max_utility_loss(points[::2], points, weights=weights)"
     )
     report("100,000 points, 5 objectives, 10,000 weights", peak_mebibytes(code), "MiB", at_most=500)
+
+
+def reading():
+    """A million rows: peak memory, and time as a multiple of a bare load by a library."""
     rows = np.random.default_rng(0).normal(size=(1000, 5)).tolist()
     text = "".join(f"solver,{i % 10},{','.join(map(str, row))}\n" for i, row in enumerate(rows))
     files = {
         "CSV": ("algorithm,run,a,b,c,d,e\n", text, ""),
         "JSON": ("[", json.dumps(rows)[1:-1] + ",", "[0, 0, 0, 0, 0]]"),
     }
+    bare = {
+        "CSV": lambda path: pd.read_csv(path, float_precision="round_trip"),
+        "JSON": lambda path: json.loads(path.read_text()),
+    }
     with tempfile.TemporaryDirectory() as folder:
         for name, (start, thousand_rows, end) in files.items():
-            path = Path(folder, name)
+            path, work = Path(folder, name), f"reading a million rows of 5 objectives, {name}"
             path.write_text(start + thousand_rows * 1000 + end)
             peak = peak_mebibytes(f"import morl; morl.read_fronts({str(path)!r})")
-            report(f"reading a million rows of 5 objectives, {name}", peak, "MiB", at_most=500)
+            report(work, peak, "MiB", at_most=500)
+            ours = once(partial(read_fronts, path))
+            report(work, ours / once(partial(bare[name], path)), detail=f"{ours:.1f} s")
 
 
 def main():
@@ -112,6 +123,7 @@ def main():
         beside_moocore("normal", d, np.random.default_rng(0).normal(size=(10_000, d)))
         beside_moocore("sphere", d, sphere(10_000, d))
     memory()
+    reading()
 
 
 if __name__ == "__main__":

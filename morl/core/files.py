@@ -1,6 +1,6 @@
 """Reading text as people save it, and writing files so that a crash leaves the old one whole."""
 
-import codecs
+import math
 import os
 import uuid
 from pathlib import Path
@@ -12,6 +12,9 @@ from morl.core.settings import Settings
 from morl.errors import InputError
 
 PathLike: TypeAlias = str | os.PathLike[str]
+
+_WIDE = ["utf_32", "utf_16", "utf_16_le", "utf_16_be"]
+_NARROW = ["utf_8", "utf_16", "cp1252", "latin_1"]
 
 
 class Source(Settings):
@@ -26,23 +29,28 @@ class Source(Settings):
         return text.replace("\r\n", "\n")
 
 
-def read_text(path: PathLike, lenient: bool = False) -> str:
-    """The text of a UTF-8 or UTF-16 file, with or without a byte-order mark.
+def find_encoding(data: bytes) -> str:
+    """The encoding of a text: one of Unicode's, or else Windows' or Latin-1."""
+    from charset_normalizer import from_bytes
 
-    `lenient` reads any other file as Latin-1.
-    """
+    # Numbers give the detector little to go on, so it is offered only the usual encodings.
+    usual = _WIDE if data.count(0) > len(data) // 8 else _NARROW
+    fitting = from_bytes(data, cp_isolation=usual, threshold=math.inf, preemptive_behaviour=False)
+    names = (name for match in fitting for name in match.could_be_from_charset)
+    return (
+        min(names, key=usual.index, default="latin_1")
+        if usual is _NARROW
+        else next(names, "latin_1")
+    )
+
+
+def read_text(path: PathLike) -> str:
+    """The text of a file, without a byte-order mark and with plain line ends."""
     try:
         data = Path(path).read_bytes()
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = data.decode("utf-16" if wide else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        if not lenient:
-            advice = f"(byte {error.start}): save it as such"
-            raise InputError(f"{path} is not UTF-8 text {advice}") from None
-        text = data.decode("latin-1")
+    text = data.decode(find_encoding(data)).removeprefix("\ufeff")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

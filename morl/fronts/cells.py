@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from morl.errors import InputError
+from morl.fronts.literals import points_in
 from morl.fronts.reading import option
 from morl.metrics.arrays import Floats
 
@@ -38,6 +39,11 @@ def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(_plain(cell)) is not None
 
 
+def is_value(cell: str) -> bool:
+    """Whether the cell is a number or a vector."""
+    return is_number(cell) or bool(points_in(cell))
+
+
 def is_whole(cell: str) -> bool:
     return re.fullmatch(r"[-+]?\d+(?:[.,]0*)?|\d(?:\.\d+)?[eE]\+\d+", _plain(cell)) is not None
 
@@ -59,13 +65,22 @@ def counts_rows(column: list[str]) -> bool:
 
 def as_cell(value: object) -> str:
     """A value from JSON or a spreadsheet, as a text file would hold it."""
-    return "" if value is None else str(value)
+    return "" if value is None else str(value.tolist() if type(value) is np.ndarray else value)
 
 
 def label_text(cell: str) -> str:
     """A label without the differences that saving a file brings, such as run 3 becoming 3.0."""
     text = unicodedata.normalize("NFC", " ".join(cell.split()))
     return re.sub(r"^(-?\d+)[.,]0+$", r"\1", text)
+
+
+def same_label(cell: str, wanted: str) -> bool:
+    """Whether a cell meets a condition, however either spells a number or a truth value."""
+    texts = label_text(cell), label_text(wanted)
+    with contextlib.suppress(ValueError):
+        if all(is_number(text) and re.search("[.,eE]", text) for text in texts):
+            return len({float(text.replace(",", ".")) for text in texts}) == 1
+    return texts[0] == texts[1] or {*map(str.lower, texts)} in ({"true"}, {"false"})
 
 
 class NumberFormat:
@@ -100,6 +115,13 @@ class NumberFormat:
                 values[row] = self.value(cell)
         return values
 
+    def fault(self, cell: str) -> str:
+        """What is wrong with a cell that `column` could not read."""
+        try:
+            return f"{self.value(cell)} is not a finite number"
+        except InputError as error:
+            return str(error)
+
     def value(self, cell: str) -> float:
         """One cell's value. The error says what is wrong with it, but not where it is."""
         text, other = _plain(cell), ",."[self._mark == ","]
@@ -122,7 +144,4 @@ class NumberFormat:
                 return value
         if is_missing(text) or is_number(text):
             raise InputError(f"{cell!r} is not a finite number")
-        raise InputError(
-            f"{cell!r:.60} is not a number; if the column is no objective, "
-            f"list those that are with {option('objectives')}"
-        )
+        raise InputError(f"{cell!r:.60} is not a number")

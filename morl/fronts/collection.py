@@ -4,14 +4,13 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from morl.errors import InputError, unknown_name
-from morl.fronts.cells import label_text
+from morl.errors import InputError
 from morl.fronts.names import is_run, kind_of
-from morl.fronts.reading import Columns, Part, listed, option, pick
+from morl.fronts.reading import Columns, Part, condition, listed, option, pick, quoted
 from morl.metrics.arrays import Floats
 
 # "seed3" or "run_07" anywhere in a path, or the number of jMetal's "FUN3" and "FUN.3".
@@ -41,6 +40,34 @@ class Fronts(Mapping[str, Floats]):
     directions: tuple[str, ...]
     groups: dict[str, str]
     labels: dict[str, dict[str, str]]
+    _left_out: Mapping[tuple[str, str], int] = field(default_factory=dict)
+
+    def summary(self) -> str:
+        """What was read, as objectives and as labels, and what was left out."""
+
+        def counted(count: int, what: str) -> str:
+            return f"{count:,} {what}{'s' * (count != 1)}"
+
+        labels = dict.fromkeys(name for tags in self.labels.values() for name in tags)
+        if len({tags.get("file") for tags in self.labels.values()}) == 1:
+            labels.pop("file", None)
+        kinds: dict[str, list[str]] = {}
+        for what, name in self._left_out:
+            kinds.setdefault(what, []).append(name)
+        left = [
+            f"{what}{'s' * (len(names) > 1)} {quoted(names)}"
+            if any(names)
+            else counted(self._left_out[what, ""], what)
+            for what, names in kinds.items()
+        ]
+        points = counted(sum(map(len, self.values())), "point")
+        return (
+            f"Read {counted(len(self), 'set')}, {points}. Objectives: {self._aims()}. "
+            f"Labels: {quoted(labels) or 'none'}. Left out: {'; '.join(left) or 'nothing'}."
+        )
+
+    def _aims(self) -> str:
+        return ", ".join(map(" ".join, zip(self.directions, self.objectives, strict=True)))
 
     @property
     def signs(self) -> Floats:
@@ -70,23 +97,15 @@ class Fronts(Mapping[str, Floats]):
 
     def __repr__(self) -> str:
         names = ", ".join(map(repr, list(self)[:3])) + (", …" if len(self) > 3 else "")
-        aims = ", ".join(map(" ".join, zip(self.directions, self.objectives, strict=True)))
-        return f"<Fronts {names}: {aims}>"
+        return f"<Fronts {names}: {self._aims()}>"
 
 
-def select(sets: list[tuple[str, Part]], where: Mapping[str, object]) -> list[tuple[str, Part]]:
-    """Keep the sets, each given with its file's name, whose labels have the values asked for."""
-    for name, wanted in where.items():
-        labels = [{"file": file, **part.labels} for file, part in sets]
-        if not (values := {tags[name] for tags in labels if name in tags}):
-            raise InputError(unknown_name("label", name, {key for tags in labels for key in tags}))
-        if (value := label_text(str(wanted))) not in values:
-            raise InputError(unknown_name(name, value, values))
-        sets = [entry for entry, tags in zip(sets, labels, strict=True) if tags.get(name) == value]
-    return sets
-
-
-def collect(sets: list[tuple[str, Part]], minimise: Columns | None, notes: list[str]) -> Fronts:
+def collect(
+    sets: list[tuple[str, Part]],
+    minimise: Columns | None,
+    left_out: Mapping[tuple[str, str], int],
+    notes: list[str],
+) -> Fronts:
     """Join the sets, each given with its file's name."""
     model_file, model = next((entry for entry in sets if entry[1].objectives), sets[0])
     d = model.points.shape[1]
@@ -94,6 +113,14 @@ def collect(sets: list[tuple[str, Part]], minimise: Columns | None, notes: list[
     arrays, stated = [], {}
     for file, part in sets:
         own = part.objectives or default_objectives(part.points.shape[1])
+        if len(own) != d:
+            ours, theirs = {"file": file, **part.labels}, {"file": model_file, **model.labels}
+            key = next((key for key in theirs if ours.get(key) != theirs[key]), "file")
+            raise InputError(
+                f"{key} {ours.get(key)!r} has {len(own)} objectives ({', '.join(own[:9])}) but "
+                f"{theirs[key]!r} has {d} ({', '.join(objectives[:9])}); {option('objectives')} "
+                f"chooses columns, and {condition(key, theirs[key])} chooses sets"
+            )
         order = line_up(own, file, objectives, model_file, notes)
         arrays.append(part.points if order == sorted(order) else part.points[:, order])
         if part.minimise:
@@ -109,6 +136,7 @@ def collect(sets: list[tuple[str, Part]], minimise: Columns | None, notes: list[
         ),
         dict(zip(names, groups, strict=True)),
         {name: {"file": f, **part.labels} for name, (f, part) in zip(names, sets, strict=True)},
+        left_out,
     )
 
 
@@ -124,8 +152,7 @@ def line_up(
     if len(names) != d:
         raise InputError(
             f"{source} has {len(names)} objectives ({', '.join(names)}) but {model} has {d} "
-            f"({', '.join(wanted)}); {option('objectives')} chooses columns and "
-            f"{option('where')} chooses sets"
+            f"({', '.join(wanted)}); {option('objectives')} chooses columns"
         )
     ours, theirs = ([name.casefold() for name in side] for side in (names, wanted))
     if ours == theirs or default_objectives(d) in (names, wanted):

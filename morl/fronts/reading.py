@@ -1,8 +1,11 @@
 """What the readers of every format share: their options, their limits and what they return."""
 
-from collections.abc import Sequence
+import dataclasses
+import fnmatch
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 from morl.errors import InputError, TooLargeError, unknown_name
 from morl.metrics.arrays import MAX_OBJECTIVES, Floats
@@ -26,7 +29,20 @@ class NoFrontError(InputError):
 
 @dataclass(frozen=True)
 class Options:
-    """The keywords of `read_fronts` that settle how one file is read."""
+    """The keywords of `read_fronts`, and what a reading has to tell.
+
+    Attributes
+    ----------
+    where
+        The conditions that are still to be met. A folder, an archive or a table each applies
+        those that name something of its own, and hands on the rest.
+    notes
+        Doubts, each after the place that it concerns.
+    left_out
+        How often each kind of thing was left out, by name. Rows have no name.
+    offered
+        The values that conditions could have asked for.
+    """
 
     objectives: Columns | None = None
     labels: Columns | None = None
@@ -34,7 +50,10 @@ class Options:
     delimiter: str | None = None
     decimal: str | None = None
     blank_lines: str | None = None
-    notes: list[str] = field(default_factory=list)
+    where: Mapping[str, str] = field(default_factory=dict)
+    notes: list[tuple[str, str]] = field(default_factory=list)
+    left_out: Counter[tuple[str, str]] = field(default_factory=Counter)
+    offered: dict[str, set[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
@@ -46,6 +65,26 @@ class Options:
                 f"delimiter must be one character, 'tab' or 'space', not {self.delimiter!r}"
             )
 
+    def note(self, source: str, doubt: str) -> None:
+        self.notes.append((source, doubt))
+
+    def leave_out(self, what: str, names: Collection[str]) -> None:
+        self.left_out.update((what, name) for name in names)
+
+    def met(self, *conditions: str) -> Self:
+        rest = {key: value for key, value in self.where.items() if key not in conditions}
+        return dataclasses.replace(self, where=rest)
+
+    def choose(self, what: str, names: list[str]) -> tuple[list[str], Self]:
+        """The sheets, arrays, keys or sets that a condition asks for; all, if none asks for any."""
+        self.offered.setdefault(what, set()).update(names)
+        for key, wanted in self.where.items():
+            chosen = [wanted] if wanted in names else fnmatch.filter(names, wanted)
+            if chosen and key.rstrip("_") == what:  # see `Part.labelled`
+                self.leave_out(what, sorted({*names} - {*chosen}))
+                return chosen, self.met(key)
+        return names, self
+
 
 @dataclass(frozen=True, eq=False)
 class Part:
@@ -56,6 +95,12 @@ class Part:
     objectives: tuple[str, ...] | None = None
     minimise: tuple[bool, ...] | None = None
 
+    def labelled(self, name: str, value: str) -> "Part":
+        """The set with one more label, ahead of those that it has."""
+        while name in self.labels:
+            name += "_"
+        return dataclasses.replace(self, labels={name: value, **self.labels})
+
 
 def option(name: str, value: str | bool | None = None) -> str:
     """Spell an option for both the command line and Python."""
@@ -65,26 +110,39 @@ def option(name: str, value: str | bool | None = None) -> str:
     return f"--{flag} ({name}=)" if value is None else f"--{flag} {value} ({name}={value!r})"
 
 
+def condition(name: str, value: str) -> str:
+    return f"--where {name}={value} (where={ {name: value} })"
+
+
+def quoted(names: Collection[str], most: int = 12) -> str:
+    more = f" and {len(names) - most:,} more" * (len(names) > most)
+    return ", ".join(map(repr, list(names)[:most])) + more
+
+
 def listed(given: Columns) -> list[str]:
     """The items of a list, or of a string in which commas part them."""
     items = given.split(",") if isinstance(given, str) else given
     return [str(item).strip() for item in ([items] if isinstance(items, int) else items)]
 
 
-def pick(given: Columns, names: Sequence[str], what: str) -> list[int]:
-    """The positions of the columns that a user names, or counts from 0. A name goes first."""
-    folded = [name.casefold() for name in names]
-    found = []
-    for item in filter(None, listed(given)):
-        if item in names:
-            found.append(names.index(item))
-        elif item.casefold() in folded:
-            found.append(folded.index(item.casefold()))
-        elif item.isdecimal() and int(item) < len(names):
-            found.append(int(item))
-        else:
-            numbers = f"numbers from 0 to {len(names) - 1}"
-            raise InputError(unknown_name(what, item, [*filter(None, names), numbers]))
+def position(item: str, names: Sequence[str]) -> int | None:
+    """Where the column is that a user names, or counts from 0. A name goes first."""
+    for wanted, among in (item, names), (item.casefold(), [name.casefold() for name in names]):
+        if wanted in among:
+            return among.index(wanted)
+    return int(item) if item.isdecimal() and int(item) < len(names) else None
+
+
+def pick(given: Columns, names: Sequence[str], what: str, source: str = "") -> list[int]:
+    """The positions of the columns that a user lists."""
+    items, found = list(filter(None, listed(given))), []
+    if all(map(str.isdecimal, items)) and not {*items} <= {*names}:
+        names = ["" if name.isdecimal() else name for name in names]  # pandas' names 0, 1, …
+    for item in items:
+        if (j := position(item, names)) is None:
+            known = [*filter(None, names), f"numbers from 0 to {len(names) - 1}"]
+            raise NoFrontError(f"{source}: " * bool(source) + unknown_name(what, item, known))
+        found.append(j)
     if len(set(found)) < len(found):
         raise InputError(f"{given!r} names one {what} twice")
     return found
@@ -99,3 +157,8 @@ def check_size(source: str, rows: int, columns: int, sets: int = 1) -> None:
     ):
         if count > limit:
             raise TooLargeError(f"{source} has more than the limit of {limit:,} {what}")
+
+
+def check_bytes(size: int, source: str, limit: int = MAX_BYTES) -> None:
+    if size > limit:
+        raise TooLargeError(f"{source} is larger than the limit of {limit >> 20:,} MiB")

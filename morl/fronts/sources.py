@@ -1,6 +1,13 @@
 """Finding the files that paths stand for, and handing each to the reader of its format."""
 
+import bz2
+import codecs
+import fnmatch
+import functools
 import glob
+import gzip
+import io
+import itertools
 import lzma
 import os
 import re
@@ -8,31 +15,40 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 from xml.etree.ElementTree import ParseError
 
-from morl.core.files import PathLike
+from morl.core.files import PathLike, find_encoding
 from morl.errors import InputError
-from morl.fronts.binary_files import read_archive, read_npy
-from morl.fronts.json_files import read_json
-from morl.fronts.reading import NoFrontError, Options, Part
-from morl.fronts.streams import (
-    find_encoding,
-    open_bytes,
-    open_file,
-    text_blocks,
-    text_lines,
-)
-from morl.fronts.text_files import read_text
+from morl.fronts import binary_files
+from morl.fronts.columns import note_values
+from morl.fronts.documents import read_document
+from morl.fronts.literals import CALL
+from morl.fronts.members import read_members
+from morl.fronts.reading import MAX_BYTES, NoFrontError, Options, Part, check_bytes
+from morl.fronts.text_files import read_text_table
 
 _SUFFIX = re.compile(
-    r"(?<=.)(\.(csv|tsv|tab|txt|dat|out|pf|ref|set|json|jsonl|ndjson|table|npy|npz|xlsx|gz|xz|bz2))+$",
+    r"(?<=.)(\.(csv|tsv|tab|txt|dat|out|pf|ref|set|json|jsonl|ndjson|table|npy|npz|xlsx|mat|parquet"
+    r"|gz|xz|bz2))+$",
     re.IGNORECASE,
 )
-# What lies beside fronts in a folder. jMetal writes variables to VAR files and times to TIME files.
+# What is never a front in a folder. jMetal writes variables to VAR files and times to TIME files.
 _NOT_A_FRONT = re.compile(
     r"^(~\$|(VAR|TIME)(?![a-z])|(?i:readme|licen[cs]e|makefile))"
     r"|(?i:\.(md|rst|py|pyc|r|sh|ipynb|log|toml|ya?ml|ini|cfg|png|jpe?g|svg|pdf|html|tex)$)"
+)
+_PACKED = {rb"\x1f\x8b": gzip.open, rb"\xfd7zXZ": lzma.open, rb"BZh.1AY&SY": bz2.open}
+_BINARY = {
+    rb"\x93NUMPY": binary_files.read_npy,
+    rb"PK\x03\x04": binary_files.read_archive,
+    rb"MATLAB \d\.\d MAT-file|(?s:\0{4}.{8}\0{4}.\0{3}[A-Za-z])": binary_files.read_mat,
+    rb"PAR1\x15": binary_files.read_parquet,
+}
+# Brackets in brackets, perhaps after comments or a title. Lines of single vectors make a table.
+_DOCUMENT = re.compile(
+    r"(?:\s*#.*\n)*+\s*(?:[^\W\d][\w =.]*:?\r?\n\s*){0,3}(?:[^\W\d][\w ]*[:=]\s*)?"
+    rf"""(?=\{{\s*\d|(?:{CALL})?[\[({{]\s*(?:{CALL}|[\[({{'"]))"""
 )
 # What the libraries beneath us raise on a damaged file.
 _DAMAGE = (EOFError, KeyError, OverflowError, ParseError, ValueError)
@@ -40,26 +56,32 @@ _BAD_PACKING = (lzma.LZMAError, zipfile.BadZipFile, zlib.error)
 
 
 def read_paths(paths: Iterable[PathLike], options: Options) -> dict[Path, list[Part]]:
-    """Read files, folders and patterns. A file that is reached twice is read once."""
+    """Read files, folders and patterns. A file that is reached twice is read once.
+
+    A file that the conditions exclude has no sets, but still bears on the others' names.
+    """
+    given = {path: _files(path, options) for item in paths for path in _expanded(item)}
+    for path in (path for path, files in given.items() if not files):
+        raise InputError(f"{path} holds no files with fronts")
+    files = [file for each in given.values() for file in each]
+    chosen, options = _choose_files(files, options)
     found: dict[Path, list[Part]] = {}
-    seen = set()
-    for given in paths:
-        if not isinstance(given, str | os.PathLike):
-            raise InputError(f"expected the path of a file or folder, not {given!r:.60}")
-        fronts = 0
-        for path, named in _files(Path(given).expanduser()):
-            try:
-                if (real := path.resolve()) not in seen:
-                    found[path] = _read_file(path, options)
-                    seen.add(real)
-                fronts += 1
-            except NoFrontError as refusal:
-                if named:
-                    raise
-                options.notes.append(f"skipped a file: {refusal}")
-        if not fronts:
-            raise InputError(f"{given} holds no files with fronts")
+    first: dict[Path, tuple[Path, Path]] = {}
+    for path, each in given.items():
+        each = [f for f in each if first.setdefault(f.resolve(), (path, f)) == (path, f)]
+        names = {file.relative_to(path).as_posix(): file for file in each if file in chosen}
+        if path in each or not names:
+            found |= {file: _read_file(file, options) if names else [] for file in each}
+            continue
+        read = functools.partial(_read_in, path)
+        kept = read_members(list(names), read, "file", str(path), options)
+        parts = {names[name]: parts for name, parts in kept.items()}
+        found |= {file: parts.get(file, []) for file in each if file in parts or file not in chosen}
     return found
+
+
+def _read_in(folder: Path, name: str, options: Options) -> list[Part]:
+    return _read_file(folder / name, options)
 
 
 def short_names(paths: list[Path]) -> list[str]:
@@ -74,20 +96,44 @@ def short_names(paths: list[Path]) -> list[str]:
     return stems if len(set(stems)) == len(stems) else names
 
 
-def _files(path: Path) -> Iterator[tuple[Path, bool]]:
-    """Yield each file, and whether it was asked for by name."""
-    if path.is_dir():
-        for file in sorted(path.rglob("*"), key=_natural_order):
-            hidden = any(part.startswith((".", "__")) for part in file.relative_to(path).parts)
-            if file.is_file() and not hidden and not _NOT_A_FRONT.search(file.name):
-                yield file, False
-    elif path.exists():
-        yield path, True
-    elif matches := glob.glob(str(path), recursive=True):
-        for match in sorted(map(Path, filter(os.path.exists, matches)), key=_natural_order):
-            yield from _files(match)
-    else:
-        raise InputError(f"cannot read {path}: there is no such file or folder")
+def _expanded(given: PathLike) -> list[Path]:
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(f"expected the path of a file or folder, not {given!r:.60}")
+    if (path := Path(given).expanduser()).exists():
+        return [path]
+    if matches := list(filter(os.path.exists, glob.glob(str(path), recursive=True))):
+        return sorted(map(Path, matches), key=_natural_order)
+    raise InputError(f"cannot read {path}: there is no such file or folder")
+
+
+def _files(path: Path, options: Options) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    files = [
+        file
+        for file in sorted(path.rglob("*"), key=_natural_order)
+        if file.is_file()
+        and not any(p.startswith((".", "__")) for p in file.relative_to(path).parts)
+    ]
+    options.leave_out("file", [file.name for file in files if _NOT_A_FRONT.search(file.name)])
+    return [file for file in files if not _NOT_A_FRONT.search(file.name)]
+
+
+def _choose_files(files: list[Path], options: Options) -> tuple[set[Path], Options]:
+    """`file=` takes a file's short name, or a pattern for the end of its path."""
+    if (wanted := options.where.get("file")) is None:
+        return {*files}, options
+    names = dict(zip(files, short_names(files), strict=True))
+    options.offered["file"] = {*names.values()}
+
+    def fits(path: str) -> bool:
+        return bool(fnmatch.filter((f"/{path}", _SUFFIX.sub("", f"/{path}")), f"*/{wanted}"))
+
+    chosen = {file for file in files if names[file] == wanted}
+    if not (chosen := chosen or {file for file in files if fits(file.as_posix())}):
+        return {*files}, options  # it may be a column's name
+    options.leave_out("file", [names[file] for file in files if file not in chosen])
+    return chosen, options.met("file")
 
 
 def _natural_order(path: Path) -> str:
@@ -96,36 +142,57 @@ def _natural_order(path: Path) -> str:
 
 def _read_file(path: Path, options: Options) -> list[Part]:
     try:
-        with open_file(path) as file:
-            return _read_stream(open_bytes(file), str(path), options)
+        with path.open("rb") as file:
+            # Readers look at the start twice, which a pipe does not allow.
+            data: IO[bytes] = file if path.is_file() else io.BytesIO(file.read(MAX_BYTES + 1))
+            check_bytes(data.seek(0, os.SEEK_END), str(path))
+            parts = _read_stream(data, str(path), options)
     except InputError:
         raise
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from error
     except (*_DAMAGE, *_BAD_PACKING) as error:
         raise InputError(f"cannot read {path}, which may be damaged: {error}") from error
+    if parts and options.objectives is None and parts[0].minimise is None:
+        note_values(parts, str(path), options)
+    return parts
 
 
 def _read_stream(data: IO[bytes], source: str, options: Options) -> list[Part]:
-    start = data.read(4096)
-    data.seek(0)
-    if start.startswith(b"\x93NUMPY"):
-        return read_npy(data, source, options)
-    if start.startswith(b"PK\x03\x04"):
-        return read_archive(data, source, options)
+    def starts_with(magic: bytes) -> bool:
+        data.seek(0)
+        found = re.match(magic, data.read(32))
+        data.seek(0)
+        return found is not None
 
-    def read_as(encoding: str) -> list[Part]:
-        blocks = text_blocks(data, encoding, source)
-        named_json = re.search(r"\.(nd)?jsonl?(\.\w+)?$", source, re.IGNORECASE)
-        if named_json or re.match(r'\s*(\{\s*"|\[\s*[-\[{\d])', start.decode(encoding, "ignore")):
-            return read_json(blocks, source, options)
-        return read_text(text_lines(blocks, source), source, options)
+    for magic in filter(starts_with, _PACKED):
+        data = cast(IO[bytes], _PACKED[magic](data))  # type: ignore[operator]
+    for magic in filter(starts_with, _BINARY):
+        return _BINARY[magic](data, source, options)
+    pickled = starts_with(rb"\x80")
+    blocks = _text_blocks(data, source, options)
+    start = "" if pickled else next(blocks, "").removeprefix("\ufeff")
+    if pickled or len(re.findall("[\0-\x08]", start[:4096])) > len(start[:4096]) // 50:
+        raise NoFrontError(
+            f"{source} is not text, JSON, .npy, .npz, .mat, .parquet or .xlsx: save it as one of "
+            "these (a pickle is never loaded, since it can run code)"
+        )
+    blocks = itertools.chain([start], blocks)
+    document = _DOCUMENT.match(start)
+    if not document and not re.search(r"\.(nd)?jsonl?(\.\w+)?$", source, re.IGNORECASE):
+        return read_text_table(blocks, source, options)
+    return read_document(blocks, document.end() if document else 0, source, options)
 
-    encoding = find_encoding(start, source)
-    try:
-        return read_as(encoding)
-    except UnicodeDecodeError:
-        if encoding != "utf-8-sig":
-            raise
-    options.notes.append(f"{source} is not UTF-8, so its names are read as Windows-1252")
-    return read_as("cp1252")
+
+def _text_blocks(data: IO[bytes], source: str, options: Options) -> Iterator[str]:
+    """Decode a stream in pieces. The first that is more than ASCII shows the encoding."""
+    decoder, size = None, 0
+    while block := data.read(2**18):
+        if decoder is None and not (block.isascii() and b"\0" not in block):
+            block += b"" if b"\0" in block else data.readline(2**20)  # end on a whole character
+            decoder = codecs.getincrementaldecoder(encoding := find_encoding(block))()
+            if not encoding.startswith("utf"):
+                options.note(source, f"it is not UTF-8, so its names are read as {encoding}")
+        check_bytes(size := size + len(block), source)
+        yield decoder.decode(block) if decoder else block.decode()
+    yield decoder.decode(b"", final=True) if decoder else ""

@@ -1,70 +1,65 @@
 """Delimited and whitespace text, which includes the files of jMetal and MOEAFramework."""
 
 import csv
-import dataclasses
 import itertools
 import re
 from collections.abc import Iterable, Iterator
 
-from morl.errors import InputError
-from morl.fronts.cells import is_number
+from morl.errors import InputError, TooLargeError
+from morl.fronts.cells import is_number, is_value
+from morl.fronts.layout import split
 from morl.fronts.reading import Options, Part, Row, option
-from morl.fronts.table import SAMPLE_ROWS, read_table
+from morl.fronts.table import SAMPLE_ROWS, Table
 
+_MAX_LINE = 2**20
 # A spreadsheet's error, such as #N/A or #DIV/0!, is a bad cell and no comment.
 _COMMENT = re.compile(r'\s*(?:"?#(?!N/A|[A-Z/0]+[!?])|%\s)')
 _SKIPPED = re.compile(r"\s*(?://|```|\x1a|\|?\s*:?-{3,}[-+:|\s]*$)")
-_WORD = re.compile(r'"([^"]*)"|([^ \t\f\v]+)')
 _PROPERTY = re.compile(r"#\s*([\w.]+)\s*=\s*(.*)")
 
 
-def read_text(lines: Iterator[str], source: str, options: Options) -> list[Part]:
-    """Read the sets of a text file."""
-    head = list(itertools.islice(lines, SAMPLE_ROWS))
+def read_text_table(blocks: Iterable[str], source: str, options: Options) -> list[Part]:
+    """Read the sets of a text that comes in pieces."""
+    lines = itertools.chain.from_iterable(_lines(blocks, source))
+    head, content = [], list[str]()
+    while len(content) < SAMPLE_ROWS and (line := next(lines, None)) is not None:
+        head.append(line)
+        content += [line] * (not _is_remark(line))
     delimiter = options.delimiter
     if head and (stated := re.fullmatch(r'"?sep=(.)"?', head[0].strip(" "), re.IGNORECASE)):
         delimiter, head[0] = delimiter or stated[1], ""
-    content = [line for line in head if line.strip() and not _is_remark(line)]
-    delimiter = delimiter or _find_delimiter(content)
-
-    leading = itertools.takewhile(lambda line: not line.strip() or _is_remark(line), head)
-    properties = {found[1]: found[2] for line in leading if (found := _PROPERTY.match(line))}
-    minimise = None
+    table = Table(source, options, delimiter=(delimiter := delimiter or _find_delimiter(content)))
+    leading = map(_PROPERTY.match, itertools.takewhile(_is_remark, head))
+    properties = {found[1]: found[2].strip() for found in leading if found}
     if content and {"NumberOfObjectives", "Objectives"} & properties.keys():
-        width = len(_split(content[0].strip(), delimiter))
-        options, minimise = _moea_framework(properties, width, source, options)
+        _follow_moea_header(table, properties, len(split(content[0].strip(), delimiter)))
+    return table.read(_rows(itertools.chain(head, lines), delimiter, source))
 
-    rows = _rows(itertools.chain(head, lines), delimiter, source)
-    parts = read_table(
-        rows, source, options, delimiter=delimiter, split=lambda line: _split(line, delimiter)
-    )
-    return [dataclasses.replace(part, minimise=minimise) for part in parts] if minimise else parts
+
+def _lines(blocks: Iterable[str], source: str) -> Iterator[list[str]]:
+    rest = ""
+    for block in itertools.chain(blocks, "\n"):
+        whole = (text := rest + block).rstrip("\r")  # a line's end may go on in the next block
+        # Python's csv module doubles the carriage return on Windows.
+        plain = whole.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+        *lines, rest = plain.split("\n")
+        rest += text[len(whole) :]
+        if len(rest) > _MAX_LINE:
+            raise TooLargeError(f"{source} has a line of more than {_MAX_LINE:,} characters")
+        yield lines
 
 
 def _is_remark(line: str) -> bool:
-    return bool(_COMMENT.match(line) or _SKIPPED.match(line))
-
-
-def _split(line: str, delimiter: str) -> list[str]:
-    if delimiter != " ":
-        if '"' not in line or len(line) > csv.field_size_limit():
-            return line.split(delimiter)
-        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-    if '"' in line:
-        return [quoted or word for quoted, word in _WORD.findall(line)]
-    line = line.partition(" # ")[0]
-    if not line.isascii():  # a no-break space between digits marks thousands
-        line = re.sub(r"(?<=\d)[\u00a0\u202f](?=\d{3}\b)", "'", line)
-    return line.split()
+    return bool(not line.strip() or _COMMENT.match(line) or _SKIPPED.match(line))
 
 
 def _find_delimiter(lines: list[str]) -> str:
-    """The first of the usual delimiters that cuts most lines into cells, some of them numbers."""
+    """The first of the usual delimiters that cuts most lines into cells, some of them values."""
     lines = [line for line in lines if any(map(str.isdigit, line))][-50:]
 
     def fits(line: str, delimiter: str) -> bool:
-        cells = [cell.strip() for cell in _split(line, delimiter) if cell.strip()]
-        if len(cells) < 2 or not any(map(is_number, cells)):
+        cells = [cell.strip() for cell in split(line, delimiter) if cell.strip()]
+        if len(cells) < 2 or not any(map(is_value, cells)):
             return False
         # Neither "1,5 2,5" is cut at its commas, nor "1 2<tab>3" or "1,<tab>2" at its tab.
         uncut = (
@@ -76,20 +71,23 @@ def _find_delimiter(lines: list[str]) -> str:
     counts = {delimiter: sum(fits(line, delimiter) for line in lines) for delimiter in "\t;|, "}
     if most := max(counts.values()):
         return next(delimiter for delimiter, count in counts.items() if 2 * count > most)
-    return next((mark for mark in ";," if lines and lines[-1].rstrip().endswith(mark)), " ")
+    last = lines[-1].rstrip() if lines else ""
+    return ";" if last.endswith(";") else "," if last.endswith(",") or '"' in last else " "
 
 
 def _rows(lines: Iterable[str], delimiter: str, source: str) -> Iterator[Row]:
     numbered = enumerate(lines, 1)
     for number, line in numbered:
-        if not line[:2].lstrip("-")[:1].isdigit():
+        if not line.lstrip("-")[:1].isalnum():
             if _SKIPPED.match(line):
                 continue
             if _COMMENT.match(line):
                 yield number, line.strip()
                 continue
-        if delimiter == " " or not line.count('"') % 2:
-            yield number, _split(line, delimiter)
+        if '"' not in line and "[" not in line and "(" not in line and delimiter != " ":
+            yield number, line.split(delimiter)  # as `split` would, but without the call
+        elif delimiter == " " or '"' not in line or not line.count('"') % 2:
+            yield number, split(line, delimiter)
         else:  # a quoted cell may hold line breaks
             more = (text + "\n" for _, text in itertools.chain([(number, line)], numbered))
             try:
@@ -98,31 +96,32 @@ def _rows(lines: Iterable[str], delimiter: str, source: str) -> Iterator[Row]:
                 raise InputError(f"{source}, line {number}: a quote is never closed") from None
 
 
-def _moea_framework(
-    properties: dict[str, str], width: int, source: str, options: Options
-) -> tuple[Options, tuple[bool, ...] | None]:
-    """Follow a header by which rows hold variables, objectives and constraints, in that order."""
+def _follow_moea_header(table: Table, properties: dict[str, str], width: int) -> None:
+    """By MOEAFramework's header, rows hold variables, objectives and constraints in that order."""
     counts = [
-        properties.get(f"NumberOf{what}", properties.get(what, "0")).strip()
+        properties.get(f"NumberOf{what}", properties.get(what, "0"))
         for what in ("Variables", "Objectives", "Constraints")
     ]
-    if options.objectives is not None or not all(map(str.isdecimal, counts)):
-        return options, None
+    if not all(map(str.isdecimal, counts)):
+        return
     variables, d, constraints = map(int, counts)
     starts = {variables + d: variables, d + constraints: 0, d: 0}
     if "Version" not in properties:  # constraints are written from version 5 on
         starts[variables + d] = variables
     starts[variables + d + constraints] = variables
     if width not in starts:
+        if table.options.objectives is not None:
+            return
         raise InputError(
-            f"{source}: the header states {variables} variables, {d} objectives and {constraints} "
-            f"constraints, but a row has {width} cells; use {option('objectives')}"
+            f"{table.source}: the header states {variables} variables, {d} objectives and "
+            f"{constraints} constraints, but a row has {width} cells; use {option('objectives')}"
         )
     if constraints and width > starts[width] + d:
-        options.notes.append(f"{source}: constraints are not checked, so every row is scored")
-    columns = range(starts[width], starts[width] + d)
-    options = dataclasses.replace(options, objectives=columns, labels=(), header=False)
-    directions = [properties.get(f"Objective.{j + 1}.Definition", "") for j in range(d)]
-    if not all(re.search("Minimize|Maximize", direction) for direction in directions):
-        return options, None
-    return options, tuple("Minimize" in direction for direction in directions)
+        table.options.note(table.source, "constraints are not checked, so every row is scored")
+    # Before version 5, every objective was minimised.
+    usual = "Minimize" if {"Problem", "Variables", "Objectives"} <= properties.keys() else ""
+    for k in range(d):
+        way = re.search("Minimize|Maximize", properties.get(f"Objective.{k + 1}.Definition", usual))
+        table.stated[starts[width] + k] = way[0] == "Minimize" if way else None
+    if not table.options.header:
+        table.names = [""] * width

@@ -106,7 +106,7 @@ def show(scores: ScoredSets, by: By | None) -> None:
         kinds = kinds[-1:]
     for kind in kinds:
         print_table(_table(scores, kind), digits=5)
-    for remark in _remarks(scores, kinds[-1]):
+    for remark in scores.fronts.summary(), *_remarks(scores, kinds[-1])[1:]:
         print(printable(remark))
     if by is None and "set" not in kinds:
         print(f"--by set lists all {len(scores.rows):,} sets.")

@@ -4,7 +4,7 @@ import dataclasses
 import json
 import warnings
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from morl import metrics
 from morl.core.files import read_text
@@ -13,9 +13,12 @@ from morl.errors import InputError
 from morl.fronts import FrontFileWarning, Fronts, read_fronts
 from morl.fronts.cells import NumberFormat, is_number
 from morl.fronts.collection import line_up
-from morl.fronts.json_files import FRONT_KEYS
+from morl.fronts.documents import FRONT_KEYS
 from morl.fronts.names import kind_of
 from morl.fronts.reading import Columns, option
+
+if TYPE_CHECKING:
+    from morl.core.instance import Instance
 
 _LARGEST_INSTANCE_FILE = 2**24
 
@@ -37,8 +40,8 @@ def find_reference(
     if path is None:
         union = metrics.union_front(fronts.maximised())
         return fronts, Reference(union, "union", method="the union of the scored sets"), None
-    if _holds_instance(path):
-        return fronts, *_from_instance(fronts, path)
+    if (instance := _instance_named(path)) is not None:
+        return fronts, *_from_instance(fronts, instance, path)
 
     found = _read_reference(path, fronts, objectives, decimal)
     if len(problems := _values_of(found, "problem")) > 1:
@@ -89,17 +92,17 @@ def _holds_instance(path: Path) -> bool:
     if not path.is_file() or path.stat().st_size > _LARGEST_INSTANCE_FILE:
         return False
     try:
-        first = json.JSONDecoder().raw_decode(read_text(path).lstrip().removeprefix("[").lstrip())[
-            0
-        ]
+        first, _ = json.JSONDecoder().raw_decode(read_text(path).lstrip("[ \t\n"))
     except (ValueError, RecursionError):
         return False
     return isinstance(first, dict) and "domain" in first and not first.keys() & FRONT_KEYS
 
 
-def _from_instance(fronts: Fronts, path: Path) -> tuple[Reference, Reference | None]:
+def _instance_named(path: Path) -> "Instance | None":
+    """The problem that `--reference` stands for; None if it stands for a front file."""
+    if not _holds_instance(path):
+        return None
     from morl.core.instance_files import load_instances
-    from morl.reference import reference_front
 
     instance, *others = load_instances(path)
     if others:
@@ -107,6 +110,14 @@ def _from_instance(fronts: Fronts, path: Path) -> tuple[Reference, Reference | N
             f"{path} holds {len(others) + 1} instances, but the reference is the front of one: "
             "give a file with only the instance on which the sets were found"
         )
+    return instance
+
+
+def _from_instance(
+    fronts: Fronts, instance: "Instance", path: Path
+) -> tuple[Reference, Reference | None]:
+    from morl.reference import reference_front
+
     _check_one_discount([*_values_of(fronts, "discount"), str(instance.gamma)])
     order = _order(instance.objectives, path, fronts)
     front = reference_front(instance, "pareto")

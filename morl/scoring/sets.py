@@ -40,22 +40,36 @@ def score_fronts(
     *,
     ref_point: ArrayLike | None = None,
     normalise: bool = False,
+    normalised_point: bool = False,
 ) -> ScoredSets:
-    """Score each set. `normalise` first maps the reference's range of each objective to [0, 1]."""
+    """Score each set. `normalise` first maps the reference's range of each objective to [0, 1].
+
+    With `normalised_point`, 0 and 1 in `ref_point` are the reference's least and greatest values,
+    in the files' signs.
+    """
     signs = fronts.signs
     own = {name: metrics.pareto_front(points) for name, points in fronts.maximised().items()}
+    low, span = _range(reference.values, fronts.objectives) if normalise else (0.0, 1.0)
     if ref_point is None:
         corner = _below(np.concatenate([reference.values, *own.values()]))
     else:
-        corner = as_vector(ref_point, "--ref-point", len(signs)) * signs
+        flag = "--normalised-ref-point" if normalised_point else "--ref-point"
+        point, least = as_vector(ref_point, flag, len(signs)), (reference.values * signs).min(0)
+        corner = (least + point * span if normalised_point else point) * signs
+        if normalise and not normalised_point:
+            warnings.warn(
+                "--ref-point is in the files' own units, also with --normalise; for a point such "
+                "as 1.1,1.1 on the scale of the reference's range, use --normalised-ref-point",
+                stacklevel=2,
+            )
         if idle := [name for name, points in own.items() if not (points > corner).all(1).any()]:
             warnings.warn(
                 f"no point of {idle[0]!r}{f' and {len(idle) - 1} more' * (len(idle) > 1)} is "
-                "better than --ref-point in every objective, so the hypervolume is 0; the point "
-                "is in the files' own units and signs, and --minimise sets the directions",
+                f"better than {flag} in every objective, so the hypervolume is 0; the point is in "
+                f"the files' own {'units and ' * (not normalised_point)}signs, and --minimise "
+                "sets the directions",
                 stacklevel=2,
             )
-    low, span = _range(reference.values, fronts.objectives) if normalise else (0.0, 1.0)
     precision = _FILE_PRECISION if reference.kind == "declared" else SINGLE_PRECISION
     scorer = Scorer(reference, convex or convex_part(reference), corner, precision, low, span)
     rows = [

@@ -79,6 +79,33 @@ def test_normalised_scores_ignore_units(score):
     assert column(rows, "eum") + column(rows, "mul") == pytest.approx([0.5] * 4)
 
 
+def test_a_reference_point_may_be_raw_or_normalised(score, cli):
+    points = [(10, 300), (15, 200), (20, 100)]
+    [low] = score("--minimise", "all", "--normalised-ref-point", "1.1,1.1", a=points)
+    [high] = score("--normalised-ref-point=-0.1,-0.1", a=points)
+    assert low["ref_point"] + high["ref_point"] == pytest.approx([21, 320, 9, 80])
+    assert [low["hypervolume"], high["hypervolume"]] == pytest.approx([0.46, 0.46])
+    assert "--normalised-ref-point" in cli("score", "a.csv", "--normalise", "--ref-point=1,1").err
+
+
+def test_what_was_read_is_always_said(cli, tmp_path):
+    (tmp_path / "a.csv").write_text("id,seed,time,gold\n0,0,6,1\n1,0,8,2\n2,1,7,2\n")
+    said = (
+        "Read 2 sets, 3 points. Objectives: minimise time, maximise gold. Labels: 'seed'. "
+        "Left out: column 'id'."
+    )
+    assert said in cli("score", tmp_path / "a.csv", "--minimise", "time").out
+    assert said in cli("score", tmp_path / "a.csv", "--minimise", "time", "--json").err
+
+
+def test_scores_written_into_the_folder_are_not_scored(cli, tmp_path):
+    (tmp_path / "a.csv").write_text("seed,time,gold\n0,6,1\n0,8,2\n1,7,2\n")
+    first = cli("score", tmp_path, "--json", "--out", tmp_path / "scores")
+    for options in (), ("--objectives", "1,2"):
+        again = cli("score", tmp_path, "--json", *options)
+        assert (again.status, again.out) == (0, first.out)
+
+
 def test_runs_under_two_discounts_are_refused(cli, tmp_path):
     (tmp_path / "a.csv").write_text("gamma,x,y\n0.9,1,2\n0.99,2,1\n")
     result = cli("score", tmp_path / "a.csv")

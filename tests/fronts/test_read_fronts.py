@@ -2,10 +2,12 @@ import gzip
 import json
 import lzma
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.io import savemat
 
 import morl
 from morl.errors import InputError
@@ -78,6 +80,8 @@ def test_empty_rows_under_a_header_are_skipped_with_a_note(read):
         ("long.csv", lambda path: LONG.to_csv(path)),
         ("long.tsv.gz", lambda path: LONG.to_csv(path, sep="\t", index=False)),
         ("long.xlsx", lambda path: LONG.to_excel(path)),
+        ("long.parquet", lambda path: LONG.iloc[[*range(12)]].to_parquet(path)),
+        ("rows.json", lambda path: LONG.to_json(path, orient="index")),
         ("long.json", lambda path: LONG.to_json(path, orient="records")),
         ("long.jsonl", lambda path: LONG.to_json(path, orient="records", lines=True)),
         ("wandb.table.json", lambda path: LONG.to_json(path, orient="split", index=False)),
@@ -132,7 +136,15 @@ def test_a_moea_framework_header_gives_columns_and_directions(read):
         (CLEAN.replace("41.5", ""), "line 3, column 2.*empty"),
         (CLEAN.replace("41.5", "41.5,7"), "line 3, column 3"),
         ("a\tb\n1,234\t5\n2,500\t6\n", "--decimal"),
-        ("", "no numbers"),
+        ("", "is empty"),
+        ("time,gold\n", "a header but no rows"),
+        ("# time gold\nnothing found\nsorry\n", "only text"),
+        ("1~2\n3~4\n", "--delimiter"),
+        ("[[1. 2.]\n ...\n [2. 1.]]", "line 2.*not printed"),
+        ("[[1,5 2,5], [2,5 1,5]]", "commas part only some"),
+        ("[[1, 2], [__import__('os').getcwd(), 1]]", "line 1"),
+        ('seed,returns\n0,"[1, 2]"\n0,"[2, 1]"\n0,"[3]"\n', "line 4.*not a vector of 2"),
+        ("Return: [1, 2]\nWeight: [0, 1]\nReturn: [2, 1]\n", "labelled.*--where 0=Return"),
         ("[[1, 2], [3,", "line 1, column"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "damaged"),
         (pickle.dumps(POINTS), "pickle is never loaded"),
@@ -168,8 +180,17 @@ def test_comments_name_sets_unless_they_only_count_them(read):
     assert len(set(named.groups.values())) == 2
     assert set(read("# run_1\n1 2\n2 1\n# run_2\n3 1\n1 3\n").groups.values()) == {"front"}
     assert list(read("# gamma=0.9\n1 2\n2 1\n")) == list(read("1 2\n2 1\n"))
-    with pytest.raises(InputError, match="line 3: the columns change their order"):
-        read("# time gold\n1 2\n# gold time\n3 1\n")
+
+
+@pytest.mark.parametrize("mark", ["", "# "])
+def test_a_repeated_header_may_change_the_order(read, mark):
+    assert lists(read(f"{mark}time,gold\n1,2\n{mark}gold,time\n3,4\n")) == [[[1, 2]], [[4, 3]]]
+
+
+@pytest.mark.parametrize("gamma", ["0.95", "0,95", "9.5e-1", "0.95."])
+@pytest.mark.parametrize("points", ["1 2\n2 1\n", "[[1 2]\n [2 1]]"])
+def test_spellings_of_a_discount(read, gamma, points):
+    assert read(f"# gamma={gamma}\n{points}").labels["front"]["gamma"] == "0.95"
 
 
 def test_discounts_in_comments_and_archives_are_not_mixed(cli, tmp_path):
@@ -187,8 +208,175 @@ def test_discounts_in_comments_and_archives_are_not_mixed(cli, tmp_path):
         ("algorithm,steps,time,gold\na,1000,-9,0\nb,3000,-9,1\n", "'steps' is taken for an obj"),
         ("time,gold,environment\n-1,2,3\n-2,3,4\n", "each value of 'environment'"),
         ('{"a": [[1, 2], [2, 1]], "b": [3, 3]}', "no front in key 'b'"),
+        ("time,gold,zeta\n-1,2,7.5\n-2,3,7.5\n-3,4,7.5\n", "'zeta', though constant"),
+        ("time,gold,gold_low\n-1,2,1\n-2,3,2\n", "'gold_low' is taken for an obj"),
+        ("r0,r1,other\n-1,2,1\n-2,3,2\n", "'other' is taken for an obj"),
+        ("weight,time,gold\n0.2,-1,2\n0.7,-2,3\n", "'weight' is taken for an obj"),
+        ("0.1 0.9 -1 2\n0.4 0.6 -2 3\n0.8 0.2 -3 5\n", "like weights"),
+        ("time,gold,mood\n-1,2,x\n-2,3,y\n-3,4,x\n", "'mood'.*--labels none"),
+        ("seed,time,gold\n1,-1,2\n2,-2,3\n3,-3,4\n", "'seed'.*--labels none"),
     ],
 )
 def test_a_doubtful_column_or_key_is_pointed_out(read, content, note):
     with pytest.warns(FrontFileWarning, match=note):
         read(content)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        str(np.array(POINTS)),
+        repr(np.array(POINTS, dtype=np.float32)),
+        str(list(np.array(POINTS))),
+        str([tuple(point) for point in np.array(POINTS)]),
+        "front = " + str(tuple(map(tuple, POINTS))),
+        str({"front": np.array(POINTS)}),
+        "\n".join(f"tensor({point}, device='cuda:0')" for point in POINTS),
+        "\n".join(str(tuple(point)) for point in POINTS),
+        "\n".join(map(str, np.array(POINTS))),
+        "seed,returns\n" + "".join(f"3,{point}\n" for point in POINTS),
+        pd.DataFrame({"Weights": [[0.5, 0.5]] * 3, "Returns": list(np.array(POINTS))}).to_csv(),
+        pd.DataFrame({"seed": [3], "front": [POINTS]}).to_csv(index=False),
+        pd.DataFrame({"returns": POINTS}).to_parquet(),
+        pd.DataFrame(POINTS).to_csv(),
+        pd.DataFrame(POINTS, index=[7, 3, 9]).to_csv(sep="\t"),
+        pd.DataFrame(POINTS).to_string(),
+        json.dumps([{"variables": [7], "objectives": p, "constraints": [0]} for p in POINTS]),
+        json.dumps([{"time": x, "gold": y, "moves": [[0, 1]]} for x, y in POINTS]),
+        json.dumps([{"time": x, "gold": y, "moves": ["up"] * (y > 30)} for x, y in POINTS]),
+        json.dumps([{"params": {"depth": 2}, "values": point} for point in POINTS]),
+        json.dumps({f"policy_{i}": {"time": x, "gold": y} for i, (x, y) in enumerate(POINTS)}),
+        json.dumps({str((w, 1 - w)): point for w, point in zip((0, 0.5, 1), POINTS, strict=True)}),
+        f"Front of run 3\n{np.array(POINTS)}",
+    ],
+    ids=lambda content: repr(content)[:30],
+)
+def test_points_as_programs_print_them(read, content):
+    warnings.filterwarnings("ignore", ".*(not scored|hold a point)")
+    assert lists(read(content, "front.txt")) == [POINTS]
+
+
+@pytest.mark.parametrize(
+    "options", [{"header": True}, {"objectives": "0,1"}, {"objectives": "1,2"}]
+)
+def test_an_option_leaves_pandas_header_alone(read, options):
+    assert lists(read(pd.DataFrame(POINTS).to_csv(), **options)) == [POINTS]
+
+
+def test_a_first_row_of_0_and_1(read):
+    with pytest.warns(FrontFileWarning, match="--header"):
+        assert lists(read("0,1\n0.3,0.6\n0.9,0.2\n")) == [[[0, 1], [0.3, 0.6], [0.9, 0.2]]]
+    with pytest.warns(FrontFileWarning, match="--no-header"):
+        assert lists(read(pd.DataFrame(POINTS).to_csv(index=False))) == [POINTS]
+
+
+@pytest.mark.parametrize(
+    "extra", ["time_std", "Gold (SD)", "hypervolume", "params_lr", "weight_0", "x1", "constraint"]
+)
+def test_what_is_no_objective_is_left_out_and_named(read, extra):
+    text = pd.DataFrame(POINTS, columns=["time", "gold"]).assign(**{extra: [0.5, 2, 1]}).to_csv()
+    with pytest.warns(FrontFileWarning, match="not scored; --objectives"):
+        fronts = read(text)
+    assert lists(fronts) == [POINTS]
+    assert repr(extra) in fronts.summary().partition("Left out")[2]
+    assert read(text, objectives=["time", extra]).objectives == ("time", extra)
+
+
+def test_objectives_with_everyday_names_are_kept_in_silence(read):
+    fronts = read("weight,variable cost,params,error\n12,1,3,0.2\n15,2,1,0.1\n11,5,2,0.4\n")
+    assert len(fronts.objectives) == 4
+
+
+def test_two_columns_of_vectors_need_a_choice(read):
+    text = 'seed,early,late\n0,"[1, 2, 3]","[4, 5, 6]"\n0,"[3, 2, 1]","[6, 5, 4]"\n'
+    with pytest.raises(InputError, match=r"'early', 'late'.*--objectives"):
+        read(text)
+    assert lists(read(text, objectives="late")) == [[[4, 5, 6], [6, 5, 4]]]
+    assert lists(read(text, objectives=1)) == [[[1, 2, 3], [3, 2, 1]]]
+    assert lists(read(text, objectives="late_2,late_0")) == [[[6, 4], [4, 6]]]
+
+
+def test_a_tuners_trials_are_one_set(read):
+    text = "trial,time,gold\n" + "".join(f"{i},{x},{y}\n" for i, (x, y) in enumerate(POINTS))
+    with pytest.warns(FrontFileWarning, match="'trial'.*--labels"):
+        assert lists(read(text)) == [POINTS]
+    assert lists(read(text, labels="trial")) == [[point] for point in POINTS]
+
+
+def test_a_row_of_means_is_no_point_but_a_method_may_be_called_max(read):
+    with pytest.warns(FrontFileWarning, match="line 4: left out the row of the average"):
+        fronts = read("method,run,a,b\nmax,0,1,2\nmax,0,3,1\nAverage,,2,1.5\n")
+    assert lists(fronts) == [[[1, 2], [3, 1]]]
+
+
+def test_what_is_excluded_is_never_parsed(read, tmp_path):
+    rows = "lr,ok,a,b\n0.1,False,,\n0.10,TRUE,1,2\n0.1,True,2,1\n0.2,True,oops,nan,4\n"
+    fronts = read(rows, where={"lr": 0.1, "ok": True}, labels="none")
+    assert (lists(fronts), fronts.objectives) == ([[[1, 2], [2, 1]]], ("a", "b"))
+    assert "2 rows" in fronts.summary()
+    blocks = "# gamma=0.9\n1 nan\n# gamma=0.5\n1 2\n"
+    assert lists(read(blocks, where={"gamma": 0.5})) == [[[1, 2]]]
+    with pytest.raises(InputError, match="line 2, column 2"):
+        read(blocks, where={"gamma": 0.9})
+    np.savez(tmp_path / "a.npz", good=POINTS, bad=[[np.nan, 1]], odd=np.array([{}]))
+    with pytest.raises(InputError, match="--where array=good"):
+        morl.read_fronts(tmp_path / "a.npz")
+    assert lists(morl.read_fronts(tmp_path / "a.npz", where={"array": "good"})) == [POINTS]
+    with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
+        pd.DataFrame({"a": [1, None], "b": [2, 3]}).to_excel(book, sheet_name="draft")
+        pd.DataFrame(POINTS).to_excel(book, sheet_name="final")
+    assert lists(morl.read_fronts(tmp_path / "a.xlsx", where={"sheet": "final"})) == [POINTS]
+
+
+@pytest.mark.parametrize(
+    ("where", "complaint"),
+    [
+        ({"sead": 0}, "did you mean 'seed'"),
+        ({"algorithm": "c"}, "accepted: a, b"),
+        ({"file": "other"}, "accepted: front"),
+    ],
+)
+def test_a_condition_that_nothing_meets(read, where, complaint):
+    with pytest.raises(InputError, match=complaint):
+        read(LONG.to_csv(), where=where)
+
+
+def test_side_files_are_named_but_a_spoilt_run_stops_the_reading(tmp_path):
+    files = {"seed1.csv": CLEAN, "weights.csv": "0,1\n1,0\n", "times.csv": "3.5\n", "a.png": ""}
+    for name, text in {**files, "notes.txt": "1 2\n3 x\n"}.items():
+        (tmp_path / name).write_text(text)
+    with pytest.warns(FrontFileWarning, match="'notes.txt', 'times.csv', 'weights.csv'"):
+        fronts = morl.read_fronts(tmp_path)
+    assert (list(fronts), lists(fronts)) == (["seed1"], [POINTS])
+    assert "'a.png'" in fronts.summary()
+    (tmp_path / "seed2.csv").write_text(CLEAN.replace("20", "nan"))
+    with pytest.raises(InputError, match=r"seed2\.csv, line 2"):
+        morl.read_fronts(tmp_path)
+    assert lists(morl.read_fronts(tmp_path, where={"file": "s*1.csv"})) == [POINTS]
+    assert lists(morl.read_fronts(tmp_path, where={"file": "times"})) == [[[3.5]]]
+
+
+def test_matlab_files(tmp_path):
+    cells = np.empty(2, dtype=object)
+    cells[:] = np.array(POINTS), np.array(POINTS[:1])
+    savemat(tmp_path / "a.mat", {"PF": POINTS, "gamma": 0.5}, do_compression=True)
+    savemat(tmp_path / "b.mat", {"result": {"runs": cells}})
+    fronts = morl.read_fronts(tmp_path / "a.mat")
+    assert (lists(fronts), fronts.labels["PF"]["gamma"]) == ([POINTS], "0.5")
+    assert lists(morl.read_fronts(tmp_path / "b.mat")) == [POINTS, POINTS[:1]]
+
+
+def test_moea_framework_files_of_any_version_and_variables(read):
+    old = read("# Problem = P\n# Variables = 1\n# Objectives = 2\n0.5 1 2\n#\n")
+    assert (lists(old), old.directions) == ([[[1, 2]]], ("minimise", "minimise"))
+    header = "# Version=5\n# NumberOfVariables=1\n# NumberOfObjectives=2\n" + "# A=b\n" * 600
+    header += "# Objective.1.Definition=Maximize\n# Objective.2.Definition=Minimize\n"
+    new = read(header + "[2,0,1] 1 2\n[1,2,0] 3 4\n#\n", objectives="2,1")
+    assert (lists(new), new.directions) == ([[[2, 1], [4, 3]]], ("minimise", "maximise"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16-le", "utf-32"])
+def test_an_accent_far_into_a_file(read, encoding):
+    warnings.filterwarnings("ignore", ".*not UTF-8")
+    text = "method,a,b\n" + f"plain,1.{'0' * 200},2\n" * 1500 + "naïve,2,1\n"
+    assert list(read(text.encode(encoding))) == ["plain", "naïve"]

@@ -41,6 +41,14 @@ def score(
         str | None,
         typer.Option(help="The hypervolume's, in the files' own units and signs, as 0,-100."),
     ] = None,
+    normalised_ref_point: Annotated[
+        str | None,
+        typer.Option(
+            "--normalised-ref-point",
+            "--normalized-ref-point",
+            help="Normalise, with this point: 0 is the reference's least value, 1 its greatest.",
+        ),
+    ] = None,
     normalise: Annotated[
         bool,
         typer.Option(
@@ -49,12 +57,15 @@ def score(
     ] = False,
     where: Annotated[
         list[str] | None,
-        typer.Option(metavar="LABEL=VALUE", help="Keep the sets with a label, as env=minecart."),
+        typer.Option(
+            metavar="COLUMN=VALUE",
+            help="Keep rows, as env=minecart; or a file, sheet, array or key, as sheet=front.",
+        ),
     ] = None,
     objectives: Annotated[
         str | None, _reading("The objectives' columns, by name or counted from 0.")
     ] = None,
-    labels: Annotated[str | None, _reading("The columns that name the sets.")] = None,
+    labels: Annotated[str | None, _reading("The columns that name the sets, or none.")] = None,
     header: Annotated[bool | None, _reading("Whether there is a row of names.")] = None,
     delimiter: Annotated[str | None, _reading("A character, tab or space.")] = None,
     decimal: Annotated[Literal[".", ","] | None, _reading("The decimal mark.")] = None,
@@ -80,7 +91,11 @@ def score(
         raise InputError("choose one of --json, --csv and --latex; --out FOLDER writes them all")
     if plot:
         set_scores.check_figure_path(plot)
-    corner = None if ref_point is None else _numbers(ref_point)
+    if None not in (ref_point, normalised_ref_point):
+        raise InputError("choose one of --ref-point and --normalised-ref-point")
+    scaled = normalised_ref_point is not None
+    point = normalised_ref_point if scaled else ref_point
+    corner = None if point is None else _numbers(point)
     with _warnings_as_notes():
         fronts = read_fronts(
             files,
@@ -100,7 +115,14 @@ def score(
             decimal=decimal,
             directions_given=minimise is not None,
         )
-        scores = score_fronts(fronts, pareto, convex, ref_point=corner, normalise=normalise)
+        scores = score_fronts(
+            fronts,
+            pareto,
+            convex,
+            ref_point=corner,
+            normalise=normalise or scaled,
+            normalised_point=scaled,
+        )
         if plot:
             set_scores.save_figure(scores, plot)
         if out:
@@ -113,6 +135,7 @@ def score(
         write(scores, by or ("group" if as_latex and set_scores.is_grouped(scores) else "set")),
         end="",
     )
+    print(f"morl: {printable(fronts.summary())}", file=sys.stderr)
     for flag in set_scores.flags(scores):
         _note(flag)
 
@@ -121,14 +144,14 @@ def _numbers(text: str) -> list[float]:
     try:
         return [float(item) for item in text.replace("−", "-").strip("()[] ").split(",")]
     except ValueError:
-        raise InputError(f"--ref-point takes numbers such as 0,-1.5, not {text!r}") from None
+        raise InputError(f"a reference point is numbers such as 0,-1.5, not {text!r}") from None
 
 
 def _conditions(conditions: list[str]) -> dict[str, str]:
     pairs = [condition.partition("=") for condition in conditions]
     found = {name.strip(): value for name, sign, value in pairs if sign}
     if len(found) < len(pairs):
-        raise InputError(f"--where takes LABEL=VALUE, once for each label, not {conditions}")
+        raise InputError(f"--where takes COLUMN=VALUE, once for each column, not {conditions}")
     return found
 
 
