@@ -180,7 +180,7 @@ def find_game(game: Any) -> Source:
         raise InputError(f"game must be a name or a path, not {game!r:.60}")
     if game not in BUNDLED and not os.path.exists(game):
         raise InputError(f"{unknown_name('game', str(game), BUNDLED)}, and it is no file either")
-    return Source(name=str(game), text=read_text(BUNDLED.get(str(game), game), lenient=True))
+    return Source(name=str(game), text=read_text(BUNDLED.get(str(game), game)))
 
 
 def load_game(path: PathLike, *, ground_seconds: float = GROUND_SECONDS) -> Game:
