@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+import uuid
 from pathlib import Path
 from typing import NamedTuple
 
@@ -141,3 +142,17 @@ def wait_until():
             time.sleep(0.02)
 
     return wait
+
+
+@pytest.fixture(scope="session", autouse=True)
+def caches(tmp_path_factory):
+    """No test touches the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MORL_CACHE", str(folder := tmp_path_factory.mktemp("caches")))
+        yield folder
+
+
+@pytest.fixture(autouse=True)
+def own_cache(caches, monkeypatch):
+    """Nor another test's, which may have lowered a limit."""
+    monkeypatch.setenv("MORL_CACHE", str(caches / uuid.uuid4().hex))
