@@ -5,7 +5,6 @@ within its plan, or nearly so, serves for any more steps as well. So sweeps stop
 changes, which is usually long before the horizon.
 """
 
-import dataclasses
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
@@ -13,13 +12,13 @@ import numpy as np
 
 from morl.core.arrays import Floats, Ints
 from morl.core.compile.kernel import kernel
-from morl.core.controller import LOST, Controller
 from morl.core.finite_policies import Plan
 from morl.core.policy import Policy
 from morl.core.tabular import END, Moves, TabularModel
 from morl.errors import TooLargeError
 from morl.reference.induction import state_tracker
 from morl.reference.sets.nodes import MAX_SET, Nodes, new_nodes, reachable
+from morl.reference.sets.policies import shared_controllers
 
 MAX_BYTES = 2**29
 _STATES_PER_CALL = 512
@@ -79,7 +78,8 @@ class ValueSets:
 
     def _make_room(self, spans: Ints) -> Ints:
         """Drop the nodes that no set leads to; returns the spans as renumbered."""
-        old, kept = self.nodes, reachable(self.nodes, spans.reshape(-1, 2))
+        old = self.nodes
+        kept = reachable(old.children[: old.size[0]], spans.reshape(-1, 2))
         if 2 * len(kept) * sum(table[:1].nbytes for table in old[:-1]) > MAX_BYTES:
             raise _too_large(f"the sets outgrew {MAX_BYTES >> 20} MiB")
         self.nodes = new_nodes(self.moves, max(len(old.pairs), 2 * len(kept) + 2 * MAX_SET))
@@ -104,21 +104,9 @@ class ValueSets:
         roots = self.spans[-1, 0] + rows
         if self.model.deterministic:
             return [self._plan(root) for root in roots]
-        nodes, model = self.nodes, self.model
-        used = reachable(nodes, np.column_stack([roots, roots + 1]))[1:]
-        owners, outcomes = np.nonzero(nodes.children[used])
-        links = self.moves.offsets[nodes.pairs[used[owners]]] + outcomes
-        seen, row_of = model.distinct_observations
-        shared = Controller(
-            watched=model.watched,
-            sights=seen,
-            actions=(nodes.pairs[used] % model.n_actions).astype(np.int32),
-            edge_offsets=np.searchsorted(owners, np.arange(len(used) + 1)).astype(np.int32),
-            edge_sights=row_of[self.moves.successors[links]].astype(np.int32),
-            edge_targets=used.searchsorted(nodes.children[used[owners], outcomes]).astype(np.int32),
-            recovery=self._recovery(used),
-        )
-        return [dataclasses.replace(shared, entry=int(at)) for at in used.searchsorted(roots)]
+        pairs, children = self.nodes.pairs, self.nodes.children[: self.nodes.size[0]]
+        used = reachable(children, np.column_stack([roots, roots + 1]))[1:]
+        return shared_controllers(self.model, pairs, children, used, roots)
 
     def _plan(self, root: int) -> Plan:
         actions, node = [], self.nodes.children[root, 0]
@@ -126,16 +114,6 @@ class ValueSets:
             actions.append(self.nodes.pairs[node] % self.model.n_actions)
             node = self.nodes.children[node, 0]
         return Plan(np.array(actions))
-
-    def _recovery(self, used: Ints) -> Ints:
-        """Past the end of its plan, or after an outcome that the model lacks, a controller goes
-        on from the newest node for what it sees."""
-        seen, row_of = self.model.distinct_observations
-        states = self.nodes.pairs[used] // self.model.n_actions
-        real = np.flatnonzero(states < self.model.n_states)
-        recovery = np.full(len(seen), LOST, dtype=np.int32)
-        np.maximum.at(recovery, row_of[states[real]], real)
-        return recovery
 
 
 def _too_large(what: str) -> TooLargeError:

@@ -38,10 +38,10 @@ def new_nodes(moves: Moves, capacity: int) -> Nodes:
     return nodes
 
 
-def reachable(nodes: Nodes, spans: Ints) -> Ints:
+def reachable(children: Ints, spans: Ints) -> Ints:
     """Node 0, the nodes in the spans and all their descendants, in order."""
-    marks = np.zeros(nodes.size[0], dtype=np.bool_)
-    _mark(nodes.children, spans, marks)
+    marks = np.zeros(len(children), dtype=np.bool_)
+    _mark(children, spans, marks)
     return np.flatnonzero(marks)
 
 
