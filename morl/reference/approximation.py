@@ -1,11 +1,13 @@
 """A Pareto set with a proven additive ε, for models whose exact front is out of reach.
 
-Several methods contribute policies, all measured exactly. Each of two proofs bounds the pooled set:
-no policy passes the convex hull, and none passes the ceilings of a thinned search.
+Several methods contribute policies, all measured exactly. Each of three proofs bounds the pooled
+set: no policy passes the convex hull, none passes the bounds of a search over histories, and none
+passes the ceilings of a thinned search.
 """
 
 import contextlib
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,12 +17,15 @@ from morl.core.solutions import SolutionSet
 from morl.core.tabular import TabularModel
 from morl.errors import TooLargeError
 from morl.metrics import additive_epsilon
+from morl.reference.acyclic import deterministic_front
+from morl.reference.branching import branch_and_bound
 from morl.reference.chains import controller_value
 from morl.reference.handovers import handovers
 from morl.reference.hull_gap import hull_gap
-from morl.reference.paths import search_paths, thinned_paths
+from morl.reference.paths import thinned_paths
 from morl.reference.selection import front_rows, spread_rows
 from morl.reference.sets.pareto import pareto_sets
+from morl.reference.sets.two_objectives import two_objective_front
 from morl.reference.support import linear_support
 
 DEFAULT_SHARE = 0.01
@@ -31,6 +36,9 @@ _EFFORT_FOR_A_TOLERANCE = 10
 _HANDOVER_CELLS = 3 * 10**6  # policies × states
 _REFINEMENTS = 12
 _ROUNDING = 1e-10
+_TWO_OBJECTIVE_WORK, _WIDTHS = 4 * 10**9, (256, 1024, 4096, 16384, 65536)
+_TWO_OBJECTIVE_SHARE = DEFAULT_SHARE / 20
+_BRANCHING_WORK = 3 * 10**10
 
 
 def approximate_front(
@@ -38,12 +46,47 @@ def approximate_front(
 ) -> SolutionSet:
     """Policies that see noise can randomise, so that only the hull bounds them."""
     effort = 1 if tolerance is None else _EFFORT_FOR_A_TOLERANCE
-    work, most = _WORK * effort, _POINTS * effort
-    exact = _exact_front(model, work // 4) if can_randomise or not model.deterministic else None
-    if exact and not can_randomise:
+    by_chance = not model.deterministic and not can_randomise
+    exact = _exact_front(model, _WORK * effort // 4) if by_chance or can_randomise else None
+    if exact and by_chance:
         return exact
+    found = None
+    if by_chance and model.n_objectives == 2:
+        found = _two_objectives(model, tolerance, _TWO_OBJECTIVE_WORK * effort)
+    if found and found.error <= (tolerance or DEFAULT_SHARE * _span(found)):
+        return found
+    pooled = _pooled_front(model, tolerance, effort, exact, can_randomise)
+    return found if found and found.error < pooled.error else pooled
+
+
+def _two_objectives(model: TabularModel, tolerance: float | None, work: int) -> SolutionSet | None:
+    """The exact front, or else ever wider sets until one is close enough or too much work."""
+    with contextlib.suppress(TooLargeError):
+        return two_objective_front(model, None, work)
+    found = None
+    with contextlib.suppress(TooLargeError):
+        for width in _WIDTHS:
+            found = two_objective_front(model, width, work)
+            if found.error <= (tolerance or _TWO_OBJECTIVE_SHARE * _span(found)):
+                break
+    return found
+
+
+def _span(front: SolutionSet) -> float:
+    return float(np.ptp(front.values, axis=0).max())
+
+
+def _pooled_front(
+    model: TabularModel,
+    tolerance: float | None,
+    effort: int,
+    exact: SolutionSet | None,
+    can_randomise: bool,
+) -> SolutionSet:
+    """`exact` is the front of the policies that do not act on noise, if that is known."""
+    work, most = _WORK * effort, _POINTS * effort
     rough = linear_support(model, abs(model.rewards).max() / 20 or 1.0, 10 * work)
-    span = float(np.ptp(rough.values, axis=0).max() or abs(model.rewards).max() or 1.0)
+    span = float(_span(rough) or abs(model.rewards).max() or 1.0)
     aim = tolerance or DEFAULT_SHARE * span
     convex = linear_support(model, min(aim, DEFAULT_SHARE * span) / 20, 20 * work)
     pool = _pooled([convex, exact or convex], most)
@@ -52,25 +95,27 @@ def approximate_front(
     if affordable >= 100 and not exact:
         for _ in range(min(model.n_objectives - 1, 3)):
             pool = _pooled([pool, handovers(model, pool, convex, affordable)], most)
-    error, ceilings = hull_gap(pool.values, convex), []
-    best = pool, error
+    best = replace(pool, error=hull_gap(pool.values, convex))
+    if best.error > aim and not model.deterministic and not can_randomise:
+        with contextlib.suppress(TooLargeError):
+            best = pool = branch_and_bound(model, best, 0.99 * aim, _BRANCHING_WORK * effort)
+    ceilings: list[Floats] = []
     with contextlib.suppress(TooLargeError):
         searches = iter(()) if exact else _finer_searches(model, span, work, most)
-        while best[1] > aim and (found := next(searches, None)):
+        while best.error > aim and (found := next(searches, None)):
             pool = _pooled([pool, found[0]], most)
             ceilings += [] if can_randomise else [found[1]]
             bounds = [additive_epsilon(pool.values, each) for each in ceilings]
-            if (error := min([hull_gap(pool.values, convex), *bounds])) <= best[1]:
-                best = pool, max(error, _ROUNDING * span)
-    method = "convex policies, handovers between them and thinned search, pooled"
-    return SolutionSet(best[0].values, best[0].policies, "pareto", best[1], method=method)
+            if (error := min([hull_gap(pool.values, convex), *bounds])) <= best.error:
+                best = replace(pool, error=max(error, _ROUNDING * span))
+    return replace(best, method="convex policies, handovers between them and search, pooled")
 
 
 def _exact_front(model: TabularModel, work: int) -> SolutionSet | None:
     """Under chance this succeeds for short horizons only."""
     with contextlib.suppress(TooLargeError):
         if model.deterministic:
-            return search_paths(model, "pareto")
+            return deterministic_front(model, "pareto")
         sets, _ = pareto_sets(model, 0.0, work)
         rows = front_rows(sets.values)
         found = _measured(model, sets.policies(rows))

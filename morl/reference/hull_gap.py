@@ -7,14 +7,14 @@ longest diagonal step from such a bound to the hull, and any one weight bounds t
 
 import numpy as np
 
-from morl.core.arrays import Floats
+from morl.core.arrays import Floats, Ints
 from morl.core.solutions import SolutionSet
 from morl.errors import TooLargeError
 from morl.metrics import corner_weights
 from morl.metrics.arrays import best_linear
 from morl.metrics.pruning import pareto_indices
 
-_MAX_BOUNDS = 50_000
+MAX_BOUNDS = 50_000
 
 
 def hull_gap(values: Floats, convex: SolutionSet) -> float:
@@ -25,25 +25,32 @@ def hull_gap(values: Floats, convex: SolutionSet) -> float:
         weights = np.eye(values.shape[1])
     both = np.vstack([values, convex.values])
     # A bound that is infinite stands further off than any gap can be.
-    bounds = _local_lower_bounds(values, both.min(axis=0) - 2 * np.ptp(both, axis=0).max() - 1)
+    bounds = local_lower_bounds(values, both.min(axis=0) - 2 * np.ptp(both, axis=0).max() - 1)
     planes = np.column_stack([weights, -best_linear(convex.values, weights)])
     steps = -best_linear(planes, np.column_stack([bounds, np.ones(len(bounds))]))
     return max(0.0, float(steps.max())) + convex.error
 
 
-def _local_lower_bounds(values: Floats, floor: Floats) -> Floats:
+def local_lower_bounds(values: Floats, floor: Floats) -> Floats:
     """The least points that no value exceeds in every objective (Klamroth et al., 2015).
 
     Where they grow too many, the rest of the values is left out, which only loosens the bound.
     """
     bounds = floor[None]
     for value in np.random.default_rng(0).permutation(values):
-        passed = (bounds < value).all(axis=1)
-        if passed.any() and len(bounds) < _MAX_BOUNDS:
-            parts = [bounds[~passed]]
-            for objective in range(len(floor)):
-                raised = bounds[passed]
-                raised[:, objective] = value[objective]
-                parts.append(raised[pareto_indices(-raised)])
-            bounds = np.vstack(parts)
+        if len(bounds) < MAX_BOUNDS:
+            bounds, _ = raised_bounds(bounds, value)
     return bounds
+
+
+def raised_bounds(bounds: Floats, value: Floats) -> tuple[Floats, Ints]:
+    """The local lower bounds once a value has joined, and the old row that each comes from."""
+    passed = (bounds < value).all(axis=1)
+    parts, parents = [bounds[~passed]], [np.flatnonzero(~passed)]
+    for objective in range(len(value)) if passed.any() else ():
+        raised = bounds[passed]
+        raised[:, objective] = value[objective]
+        rows = pareto_indices(-raised)
+        parts.append(raised[rows])
+        parents.append(np.flatnonzero(passed)[rows])
+    return np.vstack(parts), np.concatenate(parents)
