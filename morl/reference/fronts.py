@@ -14,8 +14,9 @@ from morl.core.instance_files import as_instance
 from morl.core.solutions import FrontKind, SolutionSet
 from morl.core.tabular import TabularModel, tabular_model
 from morl.errors import InputError, TooLargeError, UnsupportedError, unknown_name
+from morl.reference.acyclic import deterministic_front
 from morl.reference.approximation import DEFAULT_SHARE, approximate_front
-from morl.reference.paths import search_paths
+from morl.reference.cache import cached
 from morl.reference.support import linear_support
 
 CONVEX_TOLERANCE = 1e-4
@@ -51,7 +52,7 @@ def reference_front(
         if not instance.simulator.finite:
             raise UnsupportedError(f"{instance.id} is not finite, so it has no reference front")
         can_randomise = instance.simulator.noisy_observations
-        front = model_front(tabular_model(instance), kind, tolerance, can_randomise)
+        front = cached(model_front, tabular_model(instance), kind, tolerance, can_randomise)
     span = float(np.ptp(front.values, axis=0).max() or abs(front.values).max())
     by_backups = kind == "convex" and instance.simulator.finite
     aim = tolerance or (
@@ -76,7 +77,8 @@ def model_front(
     linear = kind == "convex" or model.n_objectives == 1
     if model.deterministic and (linear or not can_randomise):
         with contextlib.suppress(TooLargeError):
-            return search_paths(model, kind)
+            return deterministic_front(model, kind)
     if linear:
-        return dataclasses.replace(linear_support(model, tolerance or CONVEX_TOLERANCE), kind=kind)
+        found = linear_support(model, tolerance or CONVEX_TOLERANCE, in_batches=True)
+        return dataclasses.replace(found, kind=kind)
     return approximate_front(model, tolerance, can_randomise)

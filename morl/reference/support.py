@@ -5,7 +5,10 @@ weights. So the set's largest loss is at a corner, and bounding it at every corn
 """
 
 import contextlib
+import dataclasses
+import itertools
 import math
+from collections.abc import Iterator
 
 import numpy as np
 from scipy.spatial import ConvexHull, KDTree, QhullError
@@ -17,7 +20,8 @@ from morl.core.tabular import TabularModel
 from morl.errors import TooLargeError
 from morl.metrics import corner_weights
 from morl.metrics.arrays import best_linear, blocks
-from morl.reference.induction import optimise, played, state_tracker
+from morl.reference.components import BATCH, Components, suits
+from morl.reference.induction import Optimum, optimise, played, state_tracker
 from morl.reference.selection import front_rows
 
 MAX_WORK = 4 * 10**10
@@ -30,8 +34,13 @@ _SWEEPS_PER_SOLVE = 200  # roughly
 _WORK_PER_SOLVE = 10**6  # Python's share
 
 
-def linear_support(model: TabularModel, tolerance: float, max_work: int = MAX_WORK) -> SolutionSet:
-    """The convex coverage set to `tolerance` or, once the work is spent, the best so far."""
+def linear_support(
+    model: TabularModel, tolerance: float, max_work: int = MAX_WORK, in_batches: bool = False
+) -> SolutionSet:
+    """The convex coverage set to `tolerance` or, once the work is spent, the best so far.
+
+    `in_batches` solves many weights at once, where that suits the model.
+    """
     if model.n_objectives == 1:
         return _optimum(model)
     if len(model.successors) * _SWEEPS_PER_SOLVE * model.n_objectives > max_work:
@@ -39,16 +48,14 @@ def linear_support(model: TabularModel, tolerance: float, max_work: int = MAX_WO
             f"a model of {len(model.successors):,} outcomes is too large to solve for many "
             "weights: use a smaller instance"
         )
-    search = _Search(model, tolerance)
+    search = _Search(model, tolerance, in_batches and suits(model))
     due, error = np.eye(model.n_objectives), math.inf
     while len(due):
         known = len(search.values)
-        for weights in due:
+        for batch in search.batches(due):
             if known and search.spent(max_work):
                 break
-            # Once a point from this round leads there, it is a corner no longer.
-            if not known or (search.values @ weights).argmax() < known:
-                search.solve(weights)
+            search.solve(batch)
         try:
             corners = corner_weights(search.values)
         except TooLargeError:
@@ -78,10 +85,11 @@ def _optimum(model: TabularModel) -> SolutionSet:
 class _Search:
     """The policies found, and an upper bound on the optimum at each weight that was solved."""
 
-    def __init__(self, model: TabularModel, tolerance: float) -> None:
+    def __init__(self, model: TabularModel, tolerance: float, in_batches: bool) -> None:
         self.values = np.zeros((0, model.n_objectives))
         self.policies: list[Controller] = []
         self._model, self._tolerance, self._tracker = model, tolerance, state_tracker(model)
+        self._components = Components(model) if in_batches else None
         self._solved: list[Floats] = []
         self._bounds: list[float] = []
         self._work = self._bytes = 0
@@ -92,21 +100,39 @@ class _Search:
         full = self._bytes > MAX_POLICY_BYTES or len(self.values) > MAX_POINTS
         return full or self._work > max_work
 
-    def solve(self, weights: Floats) -> None:
+    def batches(self, corners: Floats) -> Iterator[Floats]:
+        """The corners in turn. Once a newer point leads at one, it is a corner no longer."""
+        known, size = len(self.values), BATCH if self._components else 1
+        left = (each for each in corners if not known or (self.values @ each).argmax() < known)
+        while batch := list(itertools.islice(left, size)):
+            yield np.array(batch)
+
+    def solve(self, batch: Floats) -> None:
         # Where a weight is zero, actions tie. A little on every objective breaks such ties toward
         # undominated values, and moves the optimum by at most `margin`.
         model, margin = self._model, min(self._tolerance / 20, 1e-6 * self._reach)
-        nudged = weights + (weights.min() < margin / self._reach) * margin / self._reach
-        best = optimise(model, model.rewards @ nudged, margin / 100)
-        self._solved.append(weights)
-        self._bounds.append(best.bound + margin * (nudged[0] != weights[0]))
-        self._work += best.work + _WORK_PER_SOLVE
-        gap = self._bounds[-1] - (self.values @ weights).max(initial=-np.inf)
-        if gap > 0.99 * self._tolerance:
-            value, policy = played(model, self._tracker, best.actions, best.switches)
-            self.values = np.vstack([self.values, value])
-            self.policies.append(policy)
-            self._bytes += policy.actions.nbytes + policy.switches.nbytes
+        on_edge = batch.min(axis=1) < margin / self._reach
+        nudged = batch + on_edge[:, None] * margin / self._reach
+        if self._components:
+            optima = self._components.optimise(nudged, self._tolerance / 10)
+        else:
+            optima = [optimise(model, model.rewards @ each, margin / 100) for each in nudged]
+        for weights, moved, best in zip(batch, on_edge, optima, strict=True):
+            self._solved.append(weights)
+            self._bounds.append(best.bound + margin * moved)
+            self._work += best.work + _WORK_PER_SOLVE
+            gap = self._bounds[-1] - (self.values @ weights).max(initial=-np.inf)
+            if gap > 0.99 * self._tolerance:
+                value, policy = self._played(best)
+                self.values = np.vstack([self.values, value])
+                self.policies.append(policy)
+                self._bytes += policy.actions.nbytes + policy.switches.nbytes
+
+    def _played(self, best: Optimum) -> tuple[Floats, Controller]:
+        if not self._components:
+            return played(self._model, self._tracker, best.actions, best.switches)
+        policy = dataclasses.replace(self._tracker, actions=best.actions)
+        return self._components.value(best.actions), policy
 
     def optimistic(self, corners: Floats) -> tuple[Floats, Flags]:
         """Upper bounds on the optimum at these weights, and whether each has been solved.

@@ -1,3 +1,5 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -6,7 +8,7 @@ import morl
 from morl import metrics
 from morl.core.finite_policies import Plan
 from morl.core.tabular import tabular_model
-from morl.reference import approximation, paths
+from morl.reference import approximation, components, paths
 from morl.reference.hull_gap import hull_gap
 from morl.reference.sets.pareto import pareto_sets
 from morl.reference.support import linear_support
@@ -165,3 +167,15 @@ def test_a_missed_default_aim_warns():
     with pytest.warns(UserWarning, match="proven to within"):
         front = morl.reference_front({"domain": "traveller", "failure": 0.1, "gamma": 0.95})
     assert front.error > 0.01 * np.ptp(front.values, axis=0).max()
+
+
+@settings(max_examples=30)
+@given(travellers(**SLIPPERY, horizon=[None, 400, 12], gamma=[0.9, 0.5]))
+def test_solving_by_components_matches_backward_induction(instance):
+    model = tabular_model(instance)
+    with mock.patch.object(components, "LEAST_OUTCOMES", 0):
+        assert components.suits(model) == (instance.horizon != 12)
+        front = linear_support(model, 1e-3, in_batches=True)
+    assert front.error <= 1e-3
+    assert_optimal(instance, front)
+    assert_policies_earn(instance, front)
