@@ -10,9 +10,8 @@ from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 
-from morl.algorithms.deep.dqn import DQN
-
 import morl
+from morl.algorithms.deep.dqn import DQN
 from morl.benchmarks.gdl import load_game
 from morl.core import rules
 from morl.core.compile.kernel import rules_kernel

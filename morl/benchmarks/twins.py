@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from morl.benchmarks.minecart.front import round_trips
+from morl.benchmarks.tabular.exploring import explored_model
 from morl.benchmarks.twin_check import check_twin
 from morl.core.instance import Instance
 from morl.core.policy import Policy
@@ -18,6 +19,8 @@ from morl.core.seeds import whole_number
 from morl.envs.foreign import GymnasiumInstance
 from morl.errors import UnsupportedError, import_extra, unknown_name
 
+_ENDLESS = 2**53
+
 
 def instance_from_gymnasium(
     id: str,
@@ -25,8 +28,9 @@ def instance_from_gymnasium(
     gamma: float = 1.0,
     horizon: int | None = None,
     kwargs: Mapping[str, Any] | None = None,
+    explore: bool = False,
 ) -> Instance:
-    """Our compiled twin of one of MO-Gymnasium's problems.
+    """Our compiled twin of one of MO-Gymnasium's problems, or a model of anyone's environment.
 
     Its observations, actions, rewards and time limit are the original's, so a policy for either
     runs on the other. Each call checks that, by stepping both.
@@ -42,6 +46,9 @@ def instance_from_gymnasium(
         as fishwood does, still ends when it would.
     kwargs
         As for `gymnasium.make`.
+    explore
+        Build the model by search, which works for any registered environment that is finite and
+        deterministic, and shows its whole state. It may have up to 50,000 states.
 
     Returns
     -------
@@ -51,6 +58,7 @@ def instance_from_gymnasium(
     ------
     UnsupportedError
         If the id has no twin, a keyword is not modelled, or the installed environment differs.
+        With `explore`, if the environment proves to be random or to hide state.
 
     Examples
     --------
@@ -63,9 +71,14 @@ def instance_from_gymnasium(
     asked = keywords.pop("max_episode_steps", None)
     if horizon is not None or asked is not None:
         asked = whole_number("horizon", asked if horizon is None else horizon, minimum=1)
-    name = str(id).removeprefix("mo_gymnasium:")
-    if (name := name if name in _BUILDERS else f"{name}-v0") not in _BUILDERS:
-        raise UnsupportedError(f"there is no twin: {unknown_name('id', id, _BUILDERS)}")
+    if explore:
+        limit: dict[str, Any] = {"horizon": asked} if asked else {}
+        return explored_model(GymnasiumInstance(env_id=id, kwargs=keywords, gamma=gamma, **limit))
+    if (name := known_id(id)) is None:
+        raise UnsupportedError(
+            f"there is no twin, though a finite environment without chance can be explored: "
+            f"{unknown_name('id', id, _BUILDERS)}"
+        )
     import_extra("mo_gymnasium", "standard")
     original = GymnasiumInstance(env_id=name, kwargs=keywords)
     if original.spec is None:
@@ -75,6 +88,23 @@ def instance_from_gymnasium(
     instance = twin.instance.replace(gamma=gamma, horizon=min(filter(None, limits)))
     check_twin(instance, original, twin.own_limit, twin.plans)
     return instance
+
+
+def known_id(id: str) -> str | None:
+    """The full id, if it names a problem that has a twin."""
+    name = str(id).removeprefix("mo_gymnasium:")
+    return next((each for each in (name, f"{name}-v0") if each in _BUILDERS), None)
+
+
+def twin_of(original: GymnasiumInstance) -> Instance:
+    """With the original's discount and horizon, which may be infinite."""
+    twin = instance_from_gymnasium(
+        original.env_id,
+        gamma=original.gamma,
+        horizon=original.horizon or _ENDLESS,
+        kwargs=original.kwargs,
+    )
+    return twin.replace(horizon=None) if twin.horizon == _ENDLESS else twin
 
 
 class _Twin(NamedTuple):

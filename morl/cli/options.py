@@ -17,6 +17,16 @@ Timeout = Annotated[
 AgentSettings = Annotated[str, typer.Option(help="The agent's settings, as a JSON object.")]
 
 
+def _problem(text: str, *names: str) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel="The problem")
+
+
+Gamma = Annotated[float | None, _problem("The discount, which a Gymnasium id needs.")]
+Horizon = Annotated[int | None, _problem("The most steps of an episode.")]
+Keywords = Annotated[str, _problem('For gymnasium.make, as JSON: {"depth": 5}.')]
+Explore = Annotated[bool, _problem("Model a finite, deterministic id by search.", "--explore")]
+
+
 def json_object(option: str, text: str) -> dict[str, Any]:
     try:
         given = json.loads(text)

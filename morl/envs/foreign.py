@@ -81,19 +81,21 @@ def step(params: Params, state: Array, action: Any, rng: Stream, reward: Floats)
 
 def observe(params: Params, state: Array, rng: Stream, observation: Array) -> None:
     now = params.playing(state)
-    observation[:] = flattened(now.env.observation_space, now.observation)
+    observation[:] = flat_observation(now.env.observation_space, now.observation)
 
 
 def legal(params: Params, state: Array, mask: Flags) -> None:
     mask[:] = params.playing(state).info.get("action_mask", True)
 
 
-def flattened(space: spaces.Space[Any], observation: Any) -> Array:
+def flat_observation(space: spaces.Space[Any], observation: Any) -> Array:
     """Unlike Gymnasium's, this keeps a discrete value as one number."""
     if isinstance(space, spaces.Tuple):
-        return np.concatenate([flattened(*pair) for pair in zip(space, observation, strict=True)])
+        return np.concatenate(
+            [flat_observation(*pair) for pair in zip(space, observation, strict=True)]
+        )
     if isinstance(space, spaces.Dict):
-        return np.concatenate([flattened(space[key], observation[key]) for key in space])
+        return np.concatenate([flat_observation(space[key], observation[key]) for key in space])
     return np.ravel(observation)
 
 

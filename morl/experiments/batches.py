@@ -40,6 +40,12 @@ class BenchmarkKeys(Settings):
     tolerance: Annotated[float, Field(gt=0)] | None = None
 
 
+class _GymnasiumKeys(Settings):
+    """With `twin`, solvers play our compiled form of the problem."""
+
+    twin: bool = False
+
+
 @dataclass(frozen=True, eq=False)
 class Batch:
     """`written` holds the instances as they were read, if they came from a file or from objects."""
@@ -167,14 +173,19 @@ def _from_gymnasium(given: Any, keys: BenchmarkKeys, folder: Path) -> _Origin:
         import_named(given.partition(":")[0] + ":", folder)
 
     def make(settings: dict[str, Any]) -> list[Instance]:
-        instance = GymnasiumInstance(**{**settings, "env_id": given})
+        own, passed = split(settings, _GymnasiumKeys)
+        instance, compiled = GymnasiumInstance(**{**passed, "env_id": given}), _GymnasiumKeys(**own)
         try:
+            if compiled.twin:
+                from morl.benchmarks.twins import twin_of
+
+                return [twin_of(instance)]
             _ = instance.simulator
         except InputError as error:
             raise SettingsError([("gymnasium", str(error))]) from error
         return [instance]
 
-    return _Origin(given, (GymnasiumInstance,), make)
+    return _Origin(given, (GymnasiumInstance, _GymnasiumKeys), make)
 
 
 _READERS: dict[str, _Reader] = {

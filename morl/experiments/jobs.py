@@ -15,6 +15,7 @@ import numpy as np
 
 from morl import metrics, reference
 from morl.core.instance import Instance
+from morl.core.policy import Policy
 from morl.core.solutions import FrontKind
 from morl.core.solver import Solver, Task
 from morl.envs.foreign import GymnasiumInstance
@@ -124,18 +125,30 @@ class ReferenceJob:
     def perform(self, alarm: int) -> Outcome:
         instance = _unpack(self.instance, self.instance_id)
         header: dict[str, Any] = {"key": self.key, "kind": self.kind, "versions": _versions()}
-        try:
-            if isinstance(instance, GymnasiumInstance):
-                return Outcome(result_files.encode({**header, **self._declared(instance)}))
-            with warnings.catch_warnings(record=True, action="always") as notes:
-                front = reference.reference_front(instance, self.kind, tolerance=self.tolerance)
-        except (UnsupportedError, TooLargeError) as error:
-            return Outcome(result_files.encode({**header, "note": str(error)}))
-        header.update(
-            values=front.values, error=front.error, method=front.method, source="computed"
-        )
-        header["missed_aims"] = [str(n.message) for n in notes if n.category is UserWarning]
-        return Outcome(result_files.encode(header, front.policies))
+        with warnings.catch_warnings(record=True, action="always") as notes:
+            try:
+                found, policies = self._found(instance)
+            except (UnsupportedError, TooLargeError) as error:
+                found, policies = {"note": str(error)}, ()
+        header["missed_aims"] = [str(n.message) for n in notes if n.filename == __file__]
+        return Outcome(result_files.encode(header | found, policies))
+
+    def _found(self, instance: Instance) -> tuple[dict[str, Any], tuple[Policy, ...]]:
+        """Someone else's environment has its twin's front, or else the one that it declares."""
+        if isinstance(instance, GymnasiumInstance):
+            from morl.benchmarks.twins import known_id, twin_of
+
+            if known_id(instance.env_id):
+                try:
+                    return self._found(twin_of(instance))
+                except (UnsupportedError, TooLargeError) as error:
+                    warnings.warn(
+                        f"{instance.env_id} has no certified front: {error}", stacklevel=1
+                    )
+            return self._declared(instance), ()
+        front = reference.reference_front(instance, self.kind, tolerance=self.tolerance)
+        found = {"values": front.values, "error": front.error, "method": front.method}
+        return {**found, "source": "computed"}, front.policies
 
     def _declared(self, instance: GymnasiumInstance) -> dict[str, Any]:
         points = instance.declared_front()

@@ -51,7 +51,7 @@ class InstanceRecord:
     references
         A kind is absent where none can be had, and `reference_note` then says why.
     missed_aims
-        The warnings of references whose error is larger than they aimed for.
+        The warnings of references that missed their aim, or could not be certified.
     """
 
     id: str

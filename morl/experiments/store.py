@@ -192,12 +192,12 @@ class ResultStore:
         notes = [] if len(wanted) == 2 else ["the experiment does not ask for it"]
         for kind, name in wanted.items():
             header = result_files.read_header(self._path(REFERENCES, name))
+            missed_aims += header.get("missed_aims", []) if header else []
             if header and "values" in header:
                 values = result_files.table(header["values"], len(stored["objectives"]))
                 references[kind] = Reference.computed(values, header["error"], header["method"])
                 if header["source"] == "declared":
                     references[kind] = Reference(values, "declared", method=header["method"])
-                missed_aims += header.get("missed_aims", [])
             elif header:
                 notes.append(header["note"])
             elif failure := self._failure(name):
@@ -213,7 +213,7 @@ class ResultStore:
             origin=np.array(stored["origin"], dtype=float),
             references=references,
             reference_note="; ".join(dict.fromkeys(notes)),
-            missed_aims=tuple(missed_aims),
+            missed_aims=tuple(dict.fromkeys(missed_aims)),
         )
 
 

@@ -4,7 +4,7 @@ import dataclasses
 import json
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from morl import metrics
 from morl.core.files import read_text
@@ -30,18 +30,25 @@ def find_reference(
     objectives: Columns | None = None,
     decimal: Literal[".", ","] | None = None,
     directions_given: bool = False,
+    problem: tuple[Any, ...] = (),
 ) -> tuple[Fronts, Reference, Reference | None]:
     """The fronts with any directions that a front file states, the Pareto reference, and the
     convex one where the judge has a better one than that of the Pareto reference's points.
 
-    `objectives` and `decimal` are the options with which the fronts were read.
+    `objectives` and `decimal` are the options with which the fronts were read, and `problem`
+    holds the further arguments of `instances_named`.
     """
     _check_comparable(fronts)
+    if path and (instance := _instance_named(path, problem)) is not None:
+        return fronts, *_from_instance(fronts, instance, path)
+    if any(problem):
+        raise InputError(
+            "--gamma, --horizon, --kwargs and --explore need a Gymnasium id or an instance file "
+            "as the --reference"
+        )
     if path is None:
         union = metrics.union_front(fronts.maximised())
         return fronts, Reference(union, "union", method="the union of the scored sets"), None
-    if (instance := _instance_named(path)) is not None:
-        return fronts, *_from_instance(fronts, instance, path)
 
     found = _read_reference(path, fronts, objectives, decimal)
     if len(problems := _values_of(found, "problem")) > 1:
@@ -98,13 +105,16 @@ def _holds_instance(path: Path) -> bool:
     return isinstance(first, dict) and "domain" in first and not first.keys() & FRONT_KEYS
 
 
-def _instance_named(path: Path) -> "Instance | None":
+def _instance_named(path: Path, problem: tuple[Any, ...]) -> "Instance | None":
     """The problem that `--reference` stands for; None if it stands for a front file."""
-    if not _holds_instance(path):
-        return None
-    from morl.core.instance_files import load_instances
+    from morl.benchmarks.naming import instances_named, is_gymnasium_id
 
-    instance, *others = load_instances(path)
+    # Scores are often kept in a folder that is named after the id.
+    if not (
+        _holds_instance(path) or (is_gymnasium_id(path) and (any(problem) or not path.exists()))
+    ):
+        return None
+    instance, *others = instances_named(path, *problem)
     if others:
         raise InputError(
             f"{path} holds {len(others) + 1} instances, but the reference is the front of one: "
@@ -123,8 +133,10 @@ def _from_instance(
     front = reference_front(instance, "pareto")
     pareto = Reference.computed(front.values[:, order], front.error)
     article = "the exact" if front.error == 0 else "an approximate"
-    pareto = dataclasses.replace(pareto, method=f"{article} front of instance {instance.id}")
-    if front.error == 0:
+    name = f"instance {instance.id}" if path.is_file() else f"{path} at γ = {instance.gamma:g}"
+    assumed = "".join(front.method.partition(", assuming")[1:])
+    pareto = dataclasses.replace(pareto, method=f"{article} front of {name}{assumed}")
+    if pareto.kind != "bounded":
         return pareto, None
     convex = reference_front(instance, "convex")
     return pareto, Reference.computed(convex.values[:, order], convex.error)

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from morl.cli.commands.front import Index, InstanceFile, chosen_instance
+from morl.cli.options import Explore, Gamma, Horizon, Keywords
 
 
 def register(app: typer.Typer) -> None:
@@ -18,10 +19,14 @@ def export(
         Path | None, typer.Option(help="The model file.", show_default="NAME.prism")
     ] = None,
     index: Index = 0,
+    gamma: Gamma = None,
+    horizon: Horizon = None,
+    kwargs: Keywords = "{}",
+    explore: Explore = False,
 ) -> None:
     """Write a finite instance as a PRISM model, for PRISM or Storm."""
     from morl.reference.prism import export_prism
 
     target = out or Path(f"{file.stem}.prism")
-    export_prism(chosen_instance(file, index), target)
+    export_prism(chosen_instance(file, index, gamma, horizon, kwargs, explore), target)
     print(f"Wrote {target}")

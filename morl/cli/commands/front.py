@@ -7,13 +7,16 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from morl.cli.options import Explore, Gamma, Horizon, Keywords, json_object
 from morl.errors import InputError
 
 if TYPE_CHECKING:
     from morl.core.instance import Instance
     from morl.core.solutions import Reference, SolutionSet
 
-InstanceFile = Annotated[Path, typer.Argument(help="A .json or .jsonl file of instances.")]
+InstanceFile = Annotated[
+    Path, typer.Argument(help="A .json or .jsonl file of instances, or a Gymnasium id.")
+]
 Index = Annotated[int, typer.Option(min=0, help="Which of the file's instances.")]
 Kind = Annotated[Literal["pareto", "convex"], typer.Option(help="Which front.")]
 Tolerance = Annotated[
@@ -32,29 +35,55 @@ def front(
     as_json: Annotated[
         bool, typer.Option("--json", help="Print a list with an object per instance.")
     ] = False,
+    out: Annotated[Path | None, typer.Option(help="Also write a .csv or .json file.")] = None,
+    gamma: Gamma = None,
+    horizon: Horizon = None,
+    kwargs: Keywords = "{}",
+    explore: Explore = False,
 ) -> None:
-    """Print the reference front of each instance in a file."""
-    from morl.core.instance_files import load_instances
+    """Print the reference front of a Gymnasium id, or of each instance in a file."""
+    from morl.benchmarks.naming import instances_named
+    from morl.core.files import write_atomically
     from morl.reference import reference_front
     from morl.reports.tables import Table, print_table
+    from morl.reports.text import printable
 
+    instances = instances_named(file, gamma, horizon, json_object("--kwargs", kwargs), explore)
+    if out and out.suffix.lower() not in (".csv", ".json"):
+        raise InputError(f"cannot write {out}: end the name in .csv or .json")
+    as_csv = out is not None and out.suffix.lower() == ".csv"
+    if as_csv and len({each.objectives for each in instances}) > 1:
+        raise InputError("one table cannot hold fronts of different objectives: write a .json")
     objects = []
-    for instance in load_instances(file):
+    for instance in instances:
         found = reference_front(instance, kind=kind, tolerance=tolerance)
-        if as_json:
-            objects.append(json.dumps(_as_object(instance, found)))
-        else:
+        objects.append(_as_object(instance, found))
+        if not as_json:
             print(f"{instance.id}: {describe_front(found)}")
             rows = [[row, *values] for row, values in enumerate(found.values.tolist())]
             print_table(Table(["Policy", *instance.objectives], rows), digits=8)
+            print(printable(f"Method: {found.method}."))
+    listed = "[\n" + ",\n".join(map(json.dumps, objects)) + "\n]\n"
     if as_json:
-        print("[\n" + ",\n".join(objects) + "\n]")
+        print(listed, end="")
+    if out:
+        write_atomically(out, _as_table(objects) if as_csv else listed)
 
 
-def chosen_instance(file: Path, index: int) -> "Instance":
-    from morl.core.instance_files import load_instances
+def _as_table(objects: list[dict[str, Any]]) -> str:
+    from morl.reports.tables import to_csv
 
-    instances = load_instances(file)
+    labels = "instance", "gamma", "reference_label"
+    rows = ([*(each[key] for key in labels), *row] for each in objects for row in each["values"])
+    return to_csv([*labels, *objects[0]["objectives"]], rows)
+
+
+def chosen_instance(
+    file: Path, index: int, gamma: float | None, horizon: int | None, kwargs: str, explore: bool
+) -> "Instance":
+    from morl.benchmarks.naming import instances_named
+
+    instances = instances_named(file, gamma, horizon, json_object("--kwargs", kwargs), explore)
     if index >= len(instances):
         raise InputError(f"--index {index} is not in {file}: give 0 to {len(instances) - 1}")
     return instances[index]
@@ -80,4 +109,6 @@ def _as_object(instance: "Instance", found: "SolutionSet") -> dict[str, Any]:
         "method": found.method,
         "objectives": instance.objectives,
         "values": found.values.tolist(),
+        "gamma": instance.gamma,
+        "reference_label": _reference(found).label,
     }

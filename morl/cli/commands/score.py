@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from morl.cli.options import Explore, Gamma, Horizon, Keywords, json_object
 from morl.errors import InputError
 from morl.reports.text import printable
 
@@ -29,7 +30,7 @@ def score(
     files: Annotated[list[Path], typer.Argument(help="Files or folders of fronts.")],
     reference: Annotated[
         Path | None,
-        typer.Option(help="A front file or an instance file. By default, the union of the sets."),
+        typer.Option(help="A front file, instance file or Gymnasium id. By default, the union."),
     ] = None,
     minimise: Annotated[
         str | None,
@@ -80,6 +81,10 @@ def score(
     ] = None,
     plot: Annotated[Path | None, _output("Save a figure as .pdf, .png or .svg.")] = None,
     out: Annotated[Path | None, _output("Write every format into this folder.")] = None,
+    gamma: Gamma = None,
+    horizon: Horizon = None,
+    kwargs: Keywords = "{}",
+    explore: Explore = False,
 ) -> None:
     """Score fronts from files, whatever program wrote them."""
     from morl.fronts import read_fronts
@@ -114,6 +119,7 @@ def score(
             objectives=objectives,
             decimal=decimal,
             directions_given=minimise is not None,
+            problem=(gamma, horizon, json_object("--kwargs", kwargs), explore),
         )
         scores = score_fronts(
             fronts,

@@ -15,6 +15,7 @@ from morl.cli.commands.front import (
     chosen_instance,
     describe_front,
 )
+from morl.cli.options import Explore, Gamma, Horizon, Keywords
 from morl.errors import InputError, TooLargeError, UnsupportedError
 
 if TYPE_CHECKING:
@@ -51,6 +52,10 @@ def show(
     returns: Annotated[
         bool, typer.Option("--returns", help="Draw the distribution of one policy's returns.")
     ] = False,
+    gamma: Gamma = None,
+    horizon: Horizon = None,
+    kwargs: Keywords = "{}",
+    explore: Explore = False,
 ) -> None:
     """Draw an instance with its policies and its front."""
     from morl.core.files import write_atomically
@@ -65,7 +70,7 @@ def show(
     accepted = (".gif",) if animate else _STILL_FORMATS if returns else (*_STILL_FORMATS, ".gif")
     if suffix not in accepted:
         raise InputError(f"cannot write {target}: end the name in {' or '.join(accepted)}")
-    instance = chosen_instance(file, index)
+    instance = chosen_instance(file, index, gamma, horizon, kwargs, explore)
     title = instance.id
     found: SolutionSet | None = None
     if solver:
