@@ -122,7 +122,8 @@ def read_value(value: Any, source: str, options: Options) -> list[Part]:
     check_size(source, 0, 0, len(value))
     numbers, rest = [str(i + 1) for i in range(len(value))], options
     if not any(map(_is_object, value[:1])):  # which may have a "set" of their own
-        numbers, rest = options.choose("set", numbers)
+        deeper = isinstance(value[0], list) and not all(map(_is_flat, value[0][:1]))
+        numbers, rest = options.choose("set_" if deeper else "set", numbers)
     sets = {i: read_value(value[int(i) - 1], f"{source}, set {i}", rest) for i in numbers}
     labels = [tuple(part.labels.items()) for parts in sets.values() for part in parts]
     if len(set(labels)) == len(labels) and rest is options and isinstance(value, list):

@@ -78,7 +78,7 @@ def find_header(
         if candidates := [i for i in above if is_header(rows[i])]:
             best = max(candidates, key=lambda i: (*_merit(rows[i], width), i))
             names = as_names(rows[best])
-            units = best + 1 in above and all(map(_UNIT.fullmatch, rows[best + 1]))
+            units = best + 1 in above and _is_units(rows[best + 1])
             if len(names) == width - 1 and counts_rows([cells[0] for cells in data]):
                 options.note(
                     source,
@@ -139,10 +139,14 @@ def _shape(rows: list[list[str]], source: str) -> tuple[int, list[int]]:
     return width, [j for j, count in enumerate(counts) if 2 * count >= max(counts)]
 
 
+def _is_units(cells: list[str]) -> bool:
+    return all(_UNIT.fullmatch(cell) and (cell == "[1]" or not is_value(cell)) for cell in cells)
+
+
 def _merit(cells: list[str], width: int) -> tuple[bool, bool, bool, int]:
     """How much a row looks like the header, beside a title, group names or units."""
-    is_units = all(map(_UNIT.fullmatch, cells))
-    return len(cells) >= width, not is_units, any(map(kind_of, cells)), sum(map(bool, cells))
+    named = any(map(kind_of, cells))
+    return len(cells) >= width, not _is_units(cells), named, sum(map(bool, cells))
 
 
 def _is_numbered_header(

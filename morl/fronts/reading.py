@@ -2,6 +2,7 @@
 
 import dataclasses
 import fnmatch
+import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -80,7 +81,7 @@ class Options:
         self.offered.setdefault(what, set()).update(names)
         for key, wanted in self.where.items():
             chosen = [wanted] if wanted in names else fnmatch.filter(names, wanted)
-            if chosen and key.rstrip("_") == what:  # see `Part.labelled`
+            if chosen and re.fullmatch(f"{what}_*", key):  # see `Part.labelled`
                 self.leave_out(what, sorted({*names} - {*chosen}))
                 return chosen, self.met(key)
         return names, self

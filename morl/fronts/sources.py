@@ -179,6 +179,8 @@ def _read_stream(data: IO[bytes], source: str, options: Options) -> list[Part]:
         )
     blocks = itertools.chain([start], blocks)
     document = _DOCUMENT.match(start)
+    if options.labels or re.match(r'\s*\[[^\]\n]*"', start):  # each list is a row, not one cell
+        document = document or re.match(r"(?=\s*\[[^\]\n]*\]\s*\n)", start)
     if not document and not re.search(r"\.(nd)?jsonl?(\.\w+)?$", source, re.IGNORECASE):
         return read_text_table(blocks, source, options)
     return read_document(blocks, document.end() if document else 0, source, options)

@@ -140,6 +140,7 @@ def test_a_moea_framework_header_gives_columns_and_directions(read):
         ("time,gold\n", "a header but no rows"),
         ("# time gold\nnothing found\nsorry\n", "only text"),
         ("1~2\n3~4\n", "--delimiter"),
+        ('seed,returns\n,"[1, 2]"\n0,"[2, 1]"\n0,"[3, 0]"\n', "line 2.*name is missing"),
         ("[[1. 2.]\n ...\n [2. 1.]]", "line 2.*not printed"),
         ("[[1,5 2,5], [2,5 1,5]]", "commas part only some"),
         ("[[1, 2], [__import__('os').getcwd(), 1]]", "line 1"),
