@@ -109,7 +109,7 @@ def find_header(
                 return names, start
     if (
         options.header is None
-        and len(title := rows.get(start - 1, ())) > 1
+        and len(title := rows.get(start - 1, [])) > 1
         and title[-1][-1] != ":"
     ):
         options.note(
