@@ -28,11 +28,17 @@ VGDL = {"domain": "vgdl", "level": {"name": "", "text": "A" + ("=" * 259 + "\n")
 TRIPLES = """(role p) (goal p 1) (legal p a) (<= (init (f ?x)) (n ?x))
 (<= terminal (true (f ?x)) (true (f ?y)) (true (f ?z)) (distinct ?x (g ?y ?z)))"""
 TRIPLES += "".join(f"(n {n})" for n in range(1000))
+SPARSE = """from scipy import sparse
+    n = 10**6
+    moves = sparse.csr_array((np.ones(4 * n), rng.integers(n, size=4 * n), np.arange(4 * n + 1)))
+    instance = morl.instance_from_arrays(moves, rng.random((n, 4, 2)), gamma=0.9, horizon=6)
+    instance.id, morl.reference_front(instance)"""
 CASES = {
     "EUM of a million points in 5": "metrics.expected_utility(rng.normal(size=(10**6, 5)))",
     "hypervolume of 100,000 in 3": "metrics.hypervolume(rng.random((10**5, 3)), [0] * 3)",
     "exact front, 70×70, 6 resources": f"morl.reference_front({FIELD.format(6)})",
     "exact front, 70×70, 60 resources": f"morl.reference_front({FIELD.format(60)})",
+    "sparse arrays, a million states and 4 actions": SPARSE,
     "chvi, 70×70, a million steps": f"morl.solve({FIELD.format(2)}, 'chvi', steps=10**6)",
     "10,240 Tetris boards": "morl.make_vector_env({'domain': 'tetris'}, 10_240).reset(seed=0)",
     "Mario, 3,200 columns": f"morl.solve({MARIO}, 'mario-planner', steps=500_000)",

@@ -1,6 +1,8 @@
 """Where jobs are performed: on this machine, or on a Dask cluster."""
 
+import asyncio
 import contextlib
+import logging
 import pickle
 import queue
 import threading
@@ -71,6 +73,7 @@ class DaskPool(Pool):
 
     def __init__(self, scheduler: Any, size: int | None, code: UserCode) -> None:
         distributed = import_extra("distributed", "cluster")
+        logging.getLogger("distributed.client").addFilter(_is_no_cancellation)
         self.capacity = size or _DASK_BACKLOG
         self._borrowed = isinstance(scheduler, distributed.Client)
         try:
@@ -111,6 +114,11 @@ class DaskPool(Pool):
                 self._client.run(_end_session, self._session, on_error="ignore")
         if not self._borrowed:
             self._client.close()
+
+
+def _is_no_cancellation(record: logging.LogRecord) -> bool:
+    """A client that is closed while it seeks a lost scheduler logs that with a traceback."""
+    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
 
 
 _workers: dict[tuple[str, int], Worker] = {}

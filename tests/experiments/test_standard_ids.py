@@ -3,9 +3,12 @@
 import json
 from pathlib import Path
 
+import gymnasium
+import mo_gymnasium
 import numpy as np
 import pandas as pd
 import pytest
+from gymnasium.envs.registration import EnvSpec
 
 import morl
 from morl.experiments.store import ResultStore
@@ -57,3 +60,11 @@ def test_keywords_and_exploring_reach_the_environment(cli):
     twin, explored = (json.loads(cli(*command, *more).out)[0] for more in ((), ("--explore",)))
     assert len(twin["values"]) == 32 and "assuming" in explored["method"]
     np.testing.assert_allclose(sorted(twin["values"]), sorted(explored["values"]), rtol=1e-6)
+
+
+def test_an_id_without_a_twin_keeps_its_declared_front(monkeypatch):
+    spec = EnvSpec("Copy-v0", mo_gymnasium.make(ID).spec.entry_point, max_episode_steps=100)
+    monkeypatch.setitem(gymnasium.registry, spec.id, spec)
+    keys = {"checkpoints": 1, "benchmarks": [{"gymnasium": spec.id, "gamma": 0.9}]}
+    row = morl.run(keys, "out", solvers=[dive], jobs=1).iloc[0]
+    assert row["reference_kind"] == "declared" and row["front_found"] == pytest.approx(1 / 3)

@@ -90,7 +90,7 @@ def test_our_solvers_on_deep_sea_treasure(tmp_path, peer, deterministic):
     results = run_experiment(load_experiment({**keys, "solvers": solvers}), tmp_path, jobs=1)
     assert (results.failures, results.unsupported) == ([], [])
     rows = morl.load_results(tmp_path).set_index("solver")
-    assert set(rows["reference_kind"]) == {"declared"}
+    assert set(rows["reference_kind"]) == {"exact"}
     assert not rows["beats_reference"].any()
     assert rows["mul"]["chvi"] < 1e-5
     assert rows["front_found"].drop("nsga2").min() > 0
