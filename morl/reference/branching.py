@@ -30,9 +30,10 @@ from morl.reference.sets.policies import shared_controllers
 
 _DEPTH, _STEPS = 256, 48  # the most histories whose actions are fixed, and their longest
 _RARE = 0.03  # once every open history is this rare, finishing is tried now and then
-_WEIGHTS, _FEWEST_WEIGHTS, _FOLLOWERS = 900, 100, 128
-_MAX_CELLS = 2 * 10**7  # steps × states × weights
+_WEIGHTS, _FEWEST_WEIGHTS, _FOLLOWERS = 2500, 100, 128
+_MAX_CELLS = 25 * 10**6  # steps × states × weights
 _NARROWING = 0.7  # of a corner's bound, in one search
+_PATIENCE = 2 * 10**9
 _OPEN = -1
 _CLOSED, _FOUND, _SPENT = range(3)
 
@@ -142,7 +143,8 @@ class _Search:
 
         start, cost = np.zeros_like(rewards[:, 0]), len(model.successors) * len(self._weights)
         table, drift = self._by_step(lambda values: worth(values).max(axis=1), start, cost, 1e-6)
-        return table + drift, worth(table[min(1, len(table) - 1)]).argmax(axis=1)
+        table += drift
+        return table, worth(table[min(1, len(table) - 1)]).argmax(axis=1)
 
     def _evaluate(self, pairs: Ints) -> Floats:
         """The values of stationary policies, by step, state and policy."""
@@ -237,15 +239,18 @@ def _close(
 ) -> int:
     """Search depth first for a policy whose step from the corner is longer than the target.
 
-    If a branch neither closes nor gives a point, the target rises to that branch's bound.
+    If a branch neither closes nor gives a point, the target rises to that branch's bound. It also
+    rises while the search drags on.
     """
     tree.states[0], tree.steps[0], tree.chances[0] = len(moves.legal) - 1, -1, 1.0
     stack.sizes[0] = _fix(moves, tables, tree, 0, 0, 1)
-    depth, tally.bound = 0, -np.inf
+    depth, tally.bound, relent_at = 0, -np.inf, tally.work - _PATIENCE
     _branch(moves, tables, tree, stack, 0, _likeliest(tree, stack.sizes[0]), slack, tally)
     while depth >= 0:
         if tally.work < 0:
             return _SPENT
+        if tally.work < relent_at:
+            target, relent_at = 1.1 * target, relent_at - _PATIENCE
         history, action = stack.branched[depth], 0
         for other in range(moves.legal.shape[1]):
             if stack.bounds[depth, other] > stack.bounds[depth, action]:

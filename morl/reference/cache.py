@@ -43,6 +43,7 @@ def cached(solve: Callable[..., SolutionSet], model: TabularModel, *request: Any
     front = solve(model, *request)
     if time.process_time() - start >= LEAST_SECONDS:
         with contextlib.suppress(OSError):
+            path.parent.mkdir(parents=True, exist_ok=True)  # may fail, and spare the encoding
             write_atomically(path, _encode(front))
             _drop_oldest(path.parent)
     return front
@@ -74,10 +75,16 @@ def _encode(front: SolutionSet) -> bytes:
         for policy in front.policies
     ]
     header = json.dumps([front.kind, float(front.error), front.method, policies]).encode()
-    arrays: dict[str, Any] = dict(named.values())
-    np.savez_compressed(
-        file := io.BytesIO(), header=np.frombuffer(header, np.uint8), values=front.values, **arrays
-    )
+    arrays = [
+        ("header", np.frombuffer(header, np.uint8)),
+        ("values", front.values),
+        *named.values(),
+    ]
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, array in arrays:
+            with archive.open(f"{name}.npy", "w") as member:
+                np.save(member, array, allow_pickle=False)
     return file.getvalue()
 
 

@@ -163,7 +163,8 @@ def test_a_model_that_is_too_large_is_refused_with_its_size():
         morl.reference_front(traveller(width=10, height=10, resources=places, failure=0.1))
 
 
-def test_a_missed_default_aim_warns():
+def test_a_missed_default_aim_warns(monkeypatch):
+    monkeypatch.setattr(approximation, "_BRANCHING_WORK", 10**7)
     with pytest.warns(UserWarning, match="proven to within"):
         front = morl.reference_front({"domain": "traveller", "failure": 0.1, "gamma": 0.95})
     assert front.error > 0.01 * np.ptp(front.values, axis=0).max()
