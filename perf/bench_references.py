@@ -7,8 +7,11 @@ import tempfile
 import time
 from pathlib import Path
 
+import numpy as np
+
 import morl
 from perf.measure import peak_mebibytes, report, seconds
+from tests.reference.models import slippery_treasure
 
 STORM_CAP = 300
 AUTHORS = {
@@ -67,6 +70,29 @@ except morl.TooLargeError as refusal:
     report(f"{work}, {keys}", peak, "MiB", at_most=at_most, detail=" ".join(notes))
 
 
+def two_objectives():
+    for columns, error in (6, 0), (10, 0.1):
+        start = time.process_time()
+        front = morl.reference_front(slippery_treasure(columns).instance)
+        taken, volume = (
+            time.process_time() - start,
+            morl.metrics.hypervolume(front.values, [-25, 0]),
+        )
+        detail = f"{taken:.1f} s, {len(front):,} points, hypervolume {volume:.4f}"
+        work = f"Error on stochastic deep-sea treasure, {columns} columns"
+        report(work, front.error, "", at_most=error, detail=detail)
+
+
+def like_the_suite():
+    keys = {"failure": 0.2, "gamma": 0.95, "horizon": 100, "amounts": (0.2, 3)}
+    family = morl.benchmarks.CollectingTraveller(width=5, height=5, n_resources=3, **keys)
+    start = time.process_time()
+    fronts = [morl.reference_front(each) for each in family.sample(5, seed=1)]
+    detail = f"{(time.process_time() - start) / 5:.0f} s each"
+    worst = max(100 * each.error / np.ptp(each.values, axis=0).max() for each in fronts)
+    report("Largest error on the suite's slippery", worst, "% range", at_most=2, detail=detail)
+
+
 def main():
     for kind in "pareto", "convex":  # fills the compile cache
         for keys in {"failure": 0.2}, {"gamma": 0.9}, {"continuous": True}, {}:
@@ -79,12 +105,14 @@ def main():
         growth("convex", 10, resources, 2, 1e-3, **slippery)
     for size in (6, 3, 2), (10, 5, 2), (6, 4, 3):
         growth("pareto", *size, **slippery)
-    for size in (10, 6, 2), (10, 10, 2), (20, 10, 3):
-        growth("pareto", *size, gamma=0.95)
+    for size in (10, 6, 2), (10, 10, 2), (20, 10, 3), (20, 12, 2):
+        growth("pareto", *size, at_most=2048, gamma=0.95)
     for size in (50, 22, 3), (50, 24, 3):
         growth("pareto", *size)
     for size in (4, 2, 2), (7, 6, 2), (10, 10, 2), (10, 16, 2):
         growth("pareto", *size, continuous=True)
+    two_objectives()
+    like_the_suite()
     beside_storm()
 
 

@@ -6,7 +6,7 @@ passes the ceilings of a thinned search.
 """
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -25,7 +25,7 @@ from morl.reference.hull_gap import hull_gap
 from morl.reference.paths import thinned_paths
 from morl.reference.selection import front_rows, spread_rows
 from morl.reference.sets.pareto import pareto_sets
-from morl.reference.sets.two_objectives import two_objective_front
+from morl.reference.sets.two_objectives import is_acyclic, two_objective_front
 from morl.reference.support import linear_support
 
 DEFAULT_SHARE = 0.01
@@ -50,19 +50,27 @@ def approximate_front(
     exact = _exact_front(model, _WORK * effort // 4) if by_chance or can_randomise else None
     if exact and by_chance:
         return exact
-    found = None
-    if by_chance and model.n_objectives == 2:
-        found = _two_objectives(model, tolerance, _TWO_OBJECTIVE_WORK * effort)
-    if found and found.error <= (tolerance or DEFAULT_SHARE * _span(found)):
-        return found
-    pooled = _pooled_front(model, tolerance, effort, exact, can_randomise)
-    return found if found and found.error < pooled.error else pooled
-
-
-def _two_objectives(model: TabularModel, tolerance: float | None, work: int) -> SolutionSet | None:
-    """The exact front, or else ever wider sets until one is close enough or too much work."""
+    if not by_chance or model.n_objectives != 2:
+        return _pooled_front(model, tolerance, effort, exact, can_randomise)
+    work = _TWO_OBJECTIVE_WORK * effort
     with contextlib.suppress(TooLargeError):
         return two_objective_front(model, None, work)
+    methods: list[Callable[[], SolutionSet | None]] = [
+        lambda: _thinned_front(model, tolerance, work),
+        lambda: _pooled_front(model, tolerance, effort, None, False),
+    ]
+    sets = []
+    # Where states recur, each needs a set for every step, and pooling is quicker.
+    for method in methods if is_acyclic(model) else methods[::-1]:
+        if found := method():
+            sets.append(found)
+            if found.error <= (tolerance or DEFAULT_SHARE * _span(found)):
+                break
+    return min(sets, key=lambda each: each.error)
+
+
+def _thinned_front(model: TabularModel, tolerance: float | None, work: int) -> SolutionSet | None:
+    """Ever wider sets of two objectives, until one is close enough or too much work."""
     found = None
     with contextlib.suppress(TooLargeError):
         for width in _WIDTHS:
@@ -96,9 +104,6 @@ def _pooled_front(
         for _ in range(min(model.n_objectives - 1, 3)):
             pool = _pooled([pool, handovers(model, pool, convex, affordable)], most)
     best = replace(pool, error=hull_gap(pool.values, convex))
-    if best.error > aim and not model.deterministic and not can_randomise:
-        with contextlib.suppress(TooLargeError):
-            best = pool = branch_and_bound(model, best, 0.99 * aim, _BRANCHING_WORK * effort)
     ceilings: list[Floats] = []
     with contextlib.suppress(TooLargeError):
         searches = iter(()) if exact else _finer_searches(model, span, work, most)
@@ -108,7 +113,12 @@ def _pooled_front(
             bounds = [additive_epsilon(pool.values, each) for each in ceilings]
             if (error := min([hull_gap(pool.values, convex), *bounds])) <= best.error:
                 best = replace(pool, error=max(error, _ROUNDING * span))
-    return replace(best, method="convex policies, handovers between them and search, pooled")
+    method = "convex policies, handovers between them and thinned search, pooled"
+    if best.error > aim and not model.deterministic and not can_randomise:
+        with contextlib.suppress(TooLargeError):
+            best = branch_and_bound(model, best, 0.99 * aim, _BRANCHING_WORK * effort)
+            method += ", then branch and bound"
+    return replace(best, method=method)
 
 
 def _exact_front(model: TabularModel, work: int) -> SolutionSet | None:

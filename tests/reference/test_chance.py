@@ -25,6 +25,13 @@ from tests.reference.oracles import (
 SLIPPERY = {"side": 3, "resources": 3, "failure": [0.3, 0.05, 1], "pick_up": [True, False]}
 
 
+@pytest.fixture(autouse=True)
+def little_work(monkeypatch):
+    """These two searches have tests of their own, and take seconds to give up."""
+    monkeypatch.setattr(approximation, "_BRANCHING_WORK", 10**8)
+    monkeypatch.setattr(approximation, "_TWO_OBJECTIVE_WORK", 10**8)
+
+
 def assert_optimal(instance, front):
     d = instance.n_objectives
     weights = np.vstack([np.eye(d), np.random.default_rng(0).dirichlet(np.full(d, 0.4), 40)])
@@ -163,8 +170,7 @@ def test_a_model_that_is_too_large_is_refused_with_its_size():
         morl.reference_front(traveller(width=10, height=10, resources=places, failure=0.1))
 
 
-def test_a_missed_default_aim_warns(monkeypatch):
-    monkeypatch.setattr(approximation, "_BRANCHING_WORK", 10**7)
+def test_a_missed_default_aim_warns():
     with pytest.warns(UserWarning, match="proven to within"):
         front = morl.reference_front({"domain": "traveller", "failure": 0.1, "gamma": 0.95})
     assert front.error > 0.01 * np.ptp(front.values, axis=0).max()

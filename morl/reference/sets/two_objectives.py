@@ -44,11 +44,21 @@ def two_objective_front(model: TabularModel, width: int | None, max_work: int) -
     return search.front(search.back_up(model.n_states, (model.horizon or NO_HORIZON) + 1))
 
 
+def is_acyclic(model: TabularModel) -> bool:
+    return bool(_heights(model).max() < NO_HORIZON)
+
+
+def _heights(model: TabularModel) -> Ints:
+    heights = np.append(np.full(model.n_states, NO_HORIZON), 0)
+    _measure_heights(model.moves, heights)
+    return heights
+
+
 class _Search:
     def __init__(self, model: TabularModel, width: int | None, max_work: int) -> None:
         self._model, self._moves, self._width = model, model.moves, width
         self._max_work, self._tally = max_work, record(work=max_work, row=0, filled=0)
-        self._heights = np.r_[np.full(model.n_states, NO_HORIZON), 0]
+        self._heights = _heights(model)
         self._ended = _Set(np.zeros((1, 2)), 0, 0.0)
         self._sets: dict[tuple[int, int], _Set] = {}
         self._outcomes = int(np.diff(self._moves.offsets).max())
@@ -63,8 +73,6 @@ class _Search:
     def plan(self) -> list[tuple[int, int]]:
         """The steps left and the state of each set that is needed, those without children first."""
         model, n = self._model, self._model.n_states
-        self._spend(len(model.successors) * _WORK_PER_LINK)
-        _measure_heights(self._moves, self._heights)
         if model.horizon is None and self._heights.max() > n:
             raise TooLargeError("episodes can go on for ever")
         keys = [self._key(start, model.horizon or NO_HORIZON) for start in model.start_states]
