@@ -55,7 +55,7 @@ def _key(solve: Callable[..., SolutionSet], model: TabularModel, request: Any) -
     digest = hashlib.sha256(repr((code, versions, request)).encode())
     for field in dataclasses.fields(model):
         if isinstance(part := getattr(model, field.name), np.ndarray):
-            digest.update(np.ascontiguousarray(part))
+            digest.update(np.ascontiguousarray(part).data)
             part = part.dtype, part.shape
         digest.update(repr(part).encode())
     return digest.hexdigest()[:32]
@@ -75,7 +75,7 @@ def _encode(front: SolutionSet) -> bytes:
         for policy in front.policies
     ]
     header = json.dumps([front.kind, float(front.error), front.method, policies]).encode()
-    arrays = [
+    arrays: list[tuple[str, Array]] = [
         ("header", np.frombuffer(header, np.uint8)),
         ("values", front.values),
         *named.values(),

@@ -80,7 +80,7 @@ class Components:
         model, value = self._model, np.zeros(self._model.n_objectives)
         chances = np.bincount(model.start_states, model.start_probabilities, model.n_states + 1)
         floor = _NEGLIGIBLE / model.n_states / model.discounted_length
-        _flow(model.moves, self._order, actions, chances, floor, value)
+        _flow(model.moves, self._order, actions, chances.astype(float), floor, value)
         return value
 
 

@@ -91,7 +91,7 @@ class _Search:
     def back_up(self, state: int, left: int) -> _Set:
         moves, n_actions = self._moves, self._model.n_actions
         pairs = state * n_actions + np.flatnonzero(moves.legal[state])
-        values, children, losses = zip(*(self._act(pair, left) for pair in pairs), strict=True)
+        values, children, losses = zip(*(self._act(int(pair), left) for pair in pairs), strict=True)
         union = np.vstack(values)
         resolution = self._resolution(len(union), np.ptp(union, axis=0))
         rows = self._staircase(union, resolution)
