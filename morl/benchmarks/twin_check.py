@@ -14,7 +14,7 @@ import numpy as np
 
 from morl.core import random as streams
 from morl.core import rules
-from morl.core.arrays import Array, Floats
+from morl.core.arrays import Array
 from morl.core.fields import flattened
 from morl.core.instance import Instance
 from morl.core.policy import Act, Policy
@@ -99,7 +99,7 @@ def _global_generators_kept() -> Iterator[None]:
         np.random.set_state(numpy)  # noqa: NPY002
 
 
-def _compare(actions: list[Any], ours: tuple[Array, Floats, bool], theirs: Any) -> None:
+def _compare(actions: list[Any], ours: tuple[Any, ...], theirs: Any) -> None:
     """An observation, a reward and whether the episode ended, to single precision."""
     tolerance = 1e-6 * (1 + abs(ours[0]).max())
     for what, one, other in zip(("observation", "reward", "end"), ours, theirs, strict=False):
@@ -201,7 +201,7 @@ def _held_actions(space: Any) -> Iterator[Any]:
         if isinstance(space, gymnasium.spaces.Discrete):
             action: Any = draws.below(int(space.n))
         else:
-            action = np.float32(
-                [draws.uniform(float(space.low[0]), min(float(space.high[0]), 120))]
+            action = np.array(
+                [draws.uniform(float(space.low[0]), min(float(space.high[0]), 120))], np.float32
             )
         yield from [action] * draws.choice((1, 1, 1, 2, 2, 3, 4, 30))

@@ -126,7 +126,8 @@ def _built(name: str, keywords: dict[str, Any]) -> _Twin:
 
 
 def _standard(domain: str, preset: str = "standard", **keys: Any) -> Instance:
-    instance: Instance = DOMAINS[domain](preset=preset, **keys).instance(0)
+    family: Any = DOMAINS[domain]
+    instance: Instance = family(preset=preset, **keys).instance(0)
     return instance
 
 
@@ -158,7 +159,11 @@ def _breakable_bottles(
     unbreakable_bottles: bool = False,
 ) -> _Twin:
     pay: dict[str, Any] = {"time_penalty": time_penalty, "bottle_reward": bottle_reward}
-    risk = {"size": size, "drop_probability": prob_drop, "unbreakable": unbreakable_bottles}
+    risk: dict[str, Any] = {
+        "size": size,
+        "drop_probability": prob_drop,
+        "unbreakable": unbreakable_bottles,
+    }
     return _Twin(_standard("breakable-bottles", **pay, **risk))
 
 

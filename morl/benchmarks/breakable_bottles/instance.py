@@ -94,14 +94,14 @@ class BreakableBottlesInstance(Instance):
         They see a drop in the load, and remember it, so that they also run where it is counted.
         """
         from morl.core.tabular import tabular_model
+        from morl.reference.cache import cached
         from morl.reference.fronts import model_front
 
         if self.unbreakable:
             return None
         model = tabular_model(self.replace(count_drops=False))
-        return model_front(
-            dataclasses.replace(model, watched=np.array([0, 1, self.size])), kind, tolerance
-        )
+        blind = dataclasses.replace(model, watched=np.array([0, 1, self.size]))
+        return cached(model_front, blind, kind, tolerance)
 
     def draw(self, ax: "Axes", state: Array) -> None:
         from morl.benchmarks.breakable_bottles.drawing import draw_corridor

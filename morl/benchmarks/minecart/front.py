@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,7 @@ from morl.reference.cache import cached
 from morl.reference.selection import front_rows
 
 _CELLS = (0.08, 0.06, 0.04)
-_EPISODES = 10_000
+_EDITS, _EPISODES = 4, 10_000
 _LONGEST_WAIT, _LEAST_DISCOUNT = 100, 0.01
 _MARGIN = 1e-9
 
@@ -67,8 +68,7 @@ def round_trips(instance: MinecartInstance, cells: tuple[float, ...]) -> list[Pl
     # The published field is its own mirror image, and on any other a mirrored plan does no harm.
     mirror = {LEFT: RIGHT, RIGHT: LEFT}
     found |= {tuple(mirror.get(action, action) for action in plan) for plan in found}
-    plans = (Plan(np.array([*plan, COAST])) for plan in sorted(found))
-    return [plan for plan in plans if _is_robust(instance, plan)]
+    return _robust_plans(instance, found)
 
 
 def _searched(search: _Search) -> SolutionSet:
@@ -79,17 +79,42 @@ def _searched(search: _Search) -> SolutionSet:
         instance.horizon or NO_HORIZON,
     )
     front = _front(instance, [Plan(np.array([COAST])), *plans])
+    # Merging states loses some plans that differ from a found one in a single step.
+    tried: set[tuple[int, ...]] = set()
+    for _ in range(_EDITS):
+        nearby = {edit for plan in front.policies for edit in _edits(plan)} - tried
+        tried |= nearby
+        front = _front(instance, [*front.policies, *_robust_plans(instance, nearby)])
     # Waiting first discounts a trip's fuel along with its ore, a trade-off if the trip costs more
     # than never leaving.
     idle = params.fuel[COAST] * instance.discounted_length
     waits = [wait for wait in range(1, _LONGEST_WAIT) if _LEAST_DISCOUNT < gamma**wait < 1]
+    trips: Any = front.policies
     delayed = [
         Plan(np.r_[[COAST] * wait, plan.actions])
-        for plan, value in zip(front.policies, front.values, strict=True)
+        for plan, value in zip(trips, front.values, strict=True)
         for wait in waits
         if value[FUEL] < idle and wait + len(plan.actions) - 1 <= horizon
     ]
-    return _front(instance, [*front.policies, *delayed])
+    return _front(instance, [*trips, *delayed])
+
+
+def _edits(plan: Any) -> Iterator[tuple[int, ...]]:
+    """The actions with one of them dropped, swapped with the next or changed, or with one more."""
+    actions = tuple(plan.actions[:-1].tolist())
+    for place in range(len(actions)):
+        before, rest = actions[:place], actions[place:]
+        yield before + rest[1:]
+        yield before + rest[1::-1] + rest[2:]
+        for action in range(COAST + 1):
+            yield (*before, action, *rest[1:])
+            yield (*before, action, *rest)
+
+
+def _robust_plans(instance: MinecartInstance, found: set[tuple[int, ...]]) -> list[Plan]:
+    horizon = instance.horizon or NO_HORIZON
+    plans = (Plan(np.array([*each, COAST])) for each in sorted(found) if len(each) <= horizon)
+    return [plan for plan in plans if _is_robust(instance, plan)]
 
 
 def _is_robust(instance: MinecartInstance, plan: Plan) -> bool:

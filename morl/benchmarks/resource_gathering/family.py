@@ -12,7 +12,7 @@ from morl.core.seeds import Draws
 
 
 class ResourceGathering(Family[ResourceGatheringInstance]):
-    """Bring home gold and a gem. Enemies bar every shortest way to at least one of them.
+    """Bring home gold and a gem. An enemy bars the shortest way to at least one of them.
 
     Attributes
     ----------
