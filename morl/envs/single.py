@@ -100,7 +100,7 @@ class Environment(gymnasium.Env[Any, Any]):
         )
         self._n_actions = simulator.n_actions if simulator.discrete_actions else 0
         self._is_array = bool(simulator.public_observation_space.shape)
-        self._convert = simulator.layout.one if simulator.layout else np.ndarray.item
+        self._convert: Any = simulator.layout.one if simulator.layout else np.ndarray.item
         self._scalar = self.instance.is_scalar
 
     def _load(self, instance: Instance, rng: Stream) -> None:
