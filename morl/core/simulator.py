@@ -1,5 +1,6 @@
 """An instance lowered to what kernels need."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -139,7 +140,7 @@ class Simulator:
         else:
             try:
                 vector = np.array(action, dtype=np.float64, ndmin=1)
-                if vector.shape == space.shape and np.isfinite(vector).all():
+                if vector.shape == space.shape and all(map(math.isfinite, vector.tolist())):
                     return vector
             except (TypeError, ValueError):
                 pass
