@@ -51,7 +51,7 @@ def gallery():
             if terminated or truncated:
                 break
         pictures[name] = env.instance.render(state)
-    save_sheet("gallery.png", pictures, 4, 18)
+    save_sheet("gallery.png", pictures, 5, 17)
 
 
 demo(sys.argv[1])
