@@ -23,16 +23,18 @@ PROBLEMS = (
 
 def main() -> None:
     warnings.simplefilter("ignore")  # the peer's own, about its spaces
-    batches = []
+    steps, batches = [], []
     for name in PROBLEMS:
         twin = morl.instance_from_gymnasium(name)
         ours, theirs = step_seconds(morl.make_env(twin)), step_seconds(mo_gymnasium.make(name))
+        steps.append(theirs / ours)
         target, detail = 1 if name == BOTTLES else 2, f"{ours * 1e6:.2f} µs"
         report(f"{name}: one step", theirs / ours, at_least=target, detail=detail)
         ours = batch_seconds(morl.make_vector_env(twin, BATCH))
         makers = [lambda name=name: mo_gymnasium.make(name)] * BATCH
         batches.append(batch_seconds(MOSyncVectorEnv(makers), 10) / ours)
         report(f"{name}: {BATCH} in step", batches[-1], detail=f"{ours * 1e6:.0f} µs")
+    report("one step, geometric mean", statistics.geometric_mean(steps), at_least=2)
     report(f"{BATCH} in step, geometric mean", statistics.geometric_mean(batches), at_least=300)
 
     cart = morl.instance_from_gymnasium("minecart-deterministic-v0", gamma=0.98)
