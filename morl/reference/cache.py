@@ -24,7 +24,6 @@ from morl.core.compile.sources import source_digest
 from morl.core.files import write_atomically
 from morl.core.policy import policy_from_arrays
 from morl.core.solutions import SolutionSet
-from morl.core.tabular import TabularModel
 
 LEAST_SECONDS = 1.0
 """What takes less than this is not worth a file."""
@@ -33,8 +32,11 @@ MAX_BYTES = 2**31
 _DAMAGE = (OSError, EOFError, KeyError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 
-def cached(solve: Callable[..., SolutionSet], model: TabularModel, *request: Any) -> SolutionSet:
-    """`solve(model, *request)`. A file that cannot be read or written only costs the time."""
+def cached(solve: Callable[..., SolutionSet], model: Any, *request: Any) -> SolutionSet:
+    """`solve(model, *request)`, for a dataclass such as a tabular model.
+
+    A file that cannot be read or written only costs the time.
+    """
     folder = Path(os.environ.get("MORL_CACHE") or platformdirs.user_cache_path("morl"))
     path = folder / "references" / f"{_key(solve, model, request)}.npz"
     with contextlib.suppress(*_DAMAGE):
@@ -49,7 +51,7 @@ def cached(solve: Callable[..., SolutionSet], model: TabularModel, *request: Any
     return front
 
 
-def _key(solve: Callable[..., SolutionSet], model: TabularModel, request: Any) -> str:
+def _key(solve: Callable[..., SolutionSet], model: Any, request: Any) -> str:
     code = source_digest(solve.__module__), solve.__qualname__
     versions = [each.__version__ for each in (moocore, numba, np, scipy)]
     digest = hashlib.sha256(repr((code, versions, request)).encode())

@@ -44,16 +44,22 @@ def test_only_additions_leave_the_surface_whole(now, accepted):
     assert (not freeze.breaches({"f: 0 a", "f: 1 b=1"}, set(now))) == accepted
 
 
-def assert_holds(now, then, where):
-    """Mappings may have gained keys."""
+def assert_holds(now, then, where, slack=1e-9):
+    """Mappings may have gained keys. A bounded reference may have improved within its bound."""
     if isinstance(then, dict):
+        if then.get("reference_kind") == "approximate":
+            slack = then["reference_error"]
+            assert now["reference_error"] <= slack, where
+            now, then = (
+                {**each, "reference": each["reference"].partition("≤")[0]} for each in (now, then)
+            )
         for key, value in then.items():
-            assert_holds(now[key], value, f"{where}.{key}")
+            assert_holds(now[key], value, f"{where}.{key}", slack)
     elif isinstance(then, list):
         for number, pair in enumerate(zip(now, then, strict=True)):
-            assert_holds(*pair, f"{where}[{number}]")
+            assert_holds(*pair, f"{where}[{number}]", slack)
     else:
-        assert now == pytest.approx(then, abs=1e-9, nan_ok=True), where
+        assert now == pytest.approx(then, abs=slack, nan_ok=True), where
 
 
 @pytest.mark.parametrize("program", freeze.PROGRAMS, ids=lambda path: path.stem)

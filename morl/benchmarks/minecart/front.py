@@ -42,7 +42,7 @@ class _Search:
 
 def best_known_front(instance: MinecartInstance, kind: FrontKind) -> SolutionSet:
     """Yields do not change the motion, so random ones take the plans that suit their means."""
-    found = cached(_searched, _Search(instance.replace(deviation=0), _CELLS))  # type: ignore[arg-type]
+    found = cached(_searched, _Search(instance.replace(deviation=0), _CELLS))
     values, errors, method = found.values, None, found.method
     if instance.deviation:
         returns = (_returns(instance, plan, _EPISODES) for plan in found.policies)
