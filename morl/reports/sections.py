@@ -54,7 +54,7 @@ def warnings(scored: Scored) -> list[str]:
         )
     if missed := [text for each in results.instances.values() for text in each.missed_aims]:
         found.append(
-            f"{_counted(len(missed), 'reference')} could not be proven as closely as aimed for: {missed[0]}."
+            f"{_counted(len(missed), 'reference')} fell short of the proof aimed for: {missed[0]}."
         )
     beating = scored.rows[scored.rows["beats_reference"].astype(bool)]
     findings = {
