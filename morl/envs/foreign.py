@@ -7,6 +7,7 @@ import contextlib
 import copy
 import importlib
 import sys
+import warnings
 import weakref
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -242,7 +243,10 @@ class GymnasiumInstance(Instance):
         _register_mo_gymnasium()
         options: dict[str, Any] = {"disable_env_checker": True, "max_episode_steps": -1}
         try:
-            return gymnasium.make(self.env_id, **options, **self.kwargs)
+            with warnings.catch_warnings():
+                # Most of MO-Gymnasium says this of its own spaces, and a user can do nothing.
+                warnings.filterwarnings("ignore", ".*precision lowered by casting")
+                return gymnasium.make(self.env_id, **options, **self.kwargs)
         except (gymnasium.error.Error, ImportError, TypeError) as error:
             raise InputError(f"cannot make the environment {self.env_id!r}: {error}") from error
 

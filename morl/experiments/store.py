@@ -187,7 +187,7 @@ class ResultStore:
     def _instance_record(self, key: str, benchmark: str, failures: list[Failure]) -> InstanceRecord:
         stored = self._json(f"instances/{key}.json")
         references: dict[FrontKind, Reference] = {}
-        missed_aims = []
+        missed_aims: list[str] = []
         wanted = self._plan["references"][key]
         notes = [] if len(wanted) == 2 else ["the experiment does not ask for it"]
         for kind, name in wanted.items():
