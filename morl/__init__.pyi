@@ -25,13 +25,13 @@ from .errors import InputError as InputError
 from .errors import RunsFailedError as RunsFailedError
 from .errors import TooLargeError as TooLargeError
 from .errors import UnsupportedError as UnsupportedError
+from .evaluation.conditioned import evaluate_conditioned as evaluate_conditioned
+from .evaluation.distributions import return_distribution as return_distribution
+from .evaluation.evaluator import evaluate as evaluate
+from .evaluation.tabulation import tabulate as tabulate
 from .fronts import read_fronts as read_fronts
 from .recording.recorder import Recorder as Recorder
-from .reference import evaluate as evaluate
 from .reference import reference_front as reference_front
-from .reference import tabulate as tabulate
-from .reference.conditioned import evaluate_conditioned as evaluate_conditioned
-from .reference.distributions import return_distribution as return_distribution
 from .reference.optima import optimal_policy as optimal_policy
 from .reference.prism import export_prism as export_prism
 from .reports import plots as plots

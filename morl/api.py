@@ -14,14 +14,14 @@ from morl.core.instance import Instance
 from morl.errors import RunsFailedError
 from morl.experiments.baselines import SHIPPED
 from morl.experiments.loading import load_experiment
-from morl.experiments.records import Results
 from morl.experiments.runner import run_experiment
 from morl.experiments.splits import TRAINING, UNSEEN
-from morl.experiments.store import ResultStore
 from morl.reports.choices import check_choices, choices_in, settle_choices
 from morl.reports.overheads import fewer_collections
 from morl.reports.report import Report, write_report
 from morl.reports.text import printable
+from morl.results.records import Results
+from morl.results.store import ResultStore
 from morl.scoring import progress
 from morl.scoring.runs import Scored, score_results
 

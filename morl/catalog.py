@@ -1,6 +1,6 @@
 """Names the bundled domains, solvers and kinds of policy, without importing any of them."""
 
-from morl.core.registry import POLICIES, READERS, SOLVERS, add_domain
+from morl.core.registry import POLICIES, READERS, SOLVERS, TWINS, add_domain
 
 add_domain("acrobot", "morl.benchmarks.acrobot.family:Acrobot")
 add_domain("bandit", "morl.benchmarks.bandit.family:Bandit")
@@ -95,7 +95,7 @@ POLICIES.add("eupg", "morl.peers.eupg:EUPGPolicy")
 POLICIES.add("gpi-ls", "morl.peers.gpi_ls:GPIPolicy")
 POLICIES.add("gpi-ls-actor", "morl.peers.gpi_ls:GPIActorPolicy")
 POLICIES.add("keepaway-hand-coded", "morl.benchmarks.keepaway.solvers:HandCodedPolicy")
-POLICIES.add("masked", "morl.reference.returns.masking:Masked")
+POLICIES.add("masked", "morl.evaluation.returns.masking:Masked")
 POLICIES.add("network", "morl.core.network_policy:NetworkPolicy")
 POLICIES.add("pcn", "morl.peers.pcn:PCNPolicy")
 POLICIES.add("plan", "morl.core.finite_policies:Plan")
@@ -109,4 +109,5 @@ POLICIES.add("tetris-linear", "morl.benchmarks.tetris.policy:LinearPolicy")
 POLICIES.add("tiles", "morl.algorithms.scalar.policies:TilePolicy")
 POLICIES.add("waypoints", "morl.benchmarks.traveller.waypoints:Waypoints")
 
+TWINS.add("gymnasium", "morl.benchmarks.twins:twin_if_any")
 READERS.add("learner", "morl.algorithms.scalar.loading:load_learner")

@@ -13,7 +13,7 @@ from morl.experiments import result_files
 from morl.experiments.baselines import baselines_file, write_baselines
 from morl.experiments.loading import load_experiment
 from morl.experiments.runner import run_experiment
-from morl.experiments.store import ResultStore
+from morl.results.store import ResultStore
 
 # Their default networks take many times as long for a step.
 SMALL = {

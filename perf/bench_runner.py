@@ -18,7 +18,7 @@ STAGE = """
 import time
 from morl.experiments.loading import load_experiment
 from morl.experiments.runner import run_experiment
-from morl.experiments.store import ResultStore
+from morl.results.store import ResultStore
 from morl.reports.report import write_report
 from morl.scoring.runs import score_results
 benchmark = {{"domain": "traveller", "width": 9, "height": 9, "count": {runs} // 10}}

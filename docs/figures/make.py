@@ -16,11 +16,11 @@ from PIL import Image, ImageOps
 
 import morl
 from morl.core.registry import DOMAINS
-from morl.experiments.store import ResultStore
 from morl.reports.generalisation import generalisation_sections
 from morl.reports.groups import benchmark_groups
 from morl.reports.page import pictures_in
 from morl.reports.showcase import showcase
+from morl.results.store import ResultStore
 from morl.scoring.runs import score_results
 
 HERE = Path(__file__).resolve().parent

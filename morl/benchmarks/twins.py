@@ -1,5 +1,6 @@
 """From MO-Gymnasium's ids and keywords to our compiled instances of the same problems."""
 
+import contextlib
 import inspect
 import json
 from collections.abc import Callable, Mapping, Sequence
@@ -17,7 +18,7 @@ from morl.core.policy import Policy
 from morl.core.registry import DOMAINS
 from morl.core.seeds import whole_number
 from morl.envs.foreign import GymnasiumInstance
-from morl.errors import UnsupportedError, import_extra, unknown_name
+from morl.errors import TooLargeError, UnsupportedError, import_extra, unknown_name
 
 _ENDLESS = 2**53
 
@@ -94,6 +95,12 @@ def known_id(id: str) -> str | None:
     """The full id, if it names a problem that has a twin."""
     name = str(id).removeprefix("mo_gymnasium:")
     return next((each for each in (name, f"{name}-v0") if each in _BUILDERS), None)
+
+
+def twin_if_any(instance: GymnasiumInstance) -> Instance:
+    with contextlib.suppress(UnsupportedError, TooLargeError):
+        return twin_of(instance) if known_id(instance.env_id) else instance
+    return instance
 
 
 def twin_of(original: GymnasiumInstance) -> Instance:

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from morl.api import report_with_progress
-from morl.experiments.records import Results
 from morl.reports.tables import print_table
 from morl.reports.text import printable
+from morl.results.records import Results
 
 
 def print_report(

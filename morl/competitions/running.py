@@ -15,7 +15,7 @@ from morl.core.solver import Solver, Task
 from morl.errors import InputError, RunsFailedError
 from morl.experiments.loading import load_experiment
 from morl.experiments.runner import run_experiment
-from morl.experiments.store import ResultStore
+from morl.results.store import ResultStore
 from morl.scoring.scorer import Scores
 from morl.solving.checkpoint import Checkpoint
 from morl.solving.factories import find_solver
@@ -160,4 +160,4 @@ def _score(event: Event, final: Checkpoint | None) -> float | None:
     if final.measured and len(final.values):
         return Scores(final.values).eum.mean
     # Claims never count: what the agent earned while it played does.
-    return float(final.online_reward.mean()) / max(final.episodes, 1)
+    return float(sum(final.online_reward) / len(final.online_reward)) / max(final.episodes, 1)

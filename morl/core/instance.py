@@ -81,6 +81,11 @@ class Instance(Settings):
         return None
 
     @property
+    def modelled(self) -> "Instance":
+        """Our twin of someone else's environment, if there is one: on it, values can be exact."""
+        return self
+
+    @property
     def n_objectives(self) -> int:
         return len(self.objectives)
 

@@ -43,6 +43,8 @@ SOLVERS: "Registry[type[Solver]]" = Registry("solver")
 POLICIES: "Registry[type[Policy]]" = Registry("kind of policy")
 READERS: "Registry[Callable[[Any], Any]]" = Registry("kind of file")
 """Lets a domain open what another layer stored, such as a learner to play against."""
+TWINS: "Registry[Callable[[Any], Any]]" = Registry("kind of instance")
+"""Lets someone else's environment find its twin among our domains."""
 GYMNASIUM_IDS: dict[str, str] = {}
 
 

@@ -5,11 +5,17 @@ import math
 from dataclasses import dataclass, field
 from typing import Literal, Self, TypeAlias
 
+import numpy as np
+
 from morl.core.arrays import Floats
 from morl.core.policy import Policy
+from morl.errors import InputError
 
 FrontKind: TypeAlias = Literal["pareto", "convex"]
 ReferenceKind: TypeAlias = Literal["exact", "bounded", "best known", "declared", "union"]
+
+LARGEST_VALUE = 1e100
+"""Beyond this, squares and volumes overflow, and one run would spoil the scores of all."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +70,9 @@ class SolutionSet:
     utility, utility_error
         That of the best row, and its standard error. The best of several estimates is too high, so
         it is measured again on fresh episodes.
+    selection : (n, d) or None
+        Where several values are estimates: a second estimate of each, from other episodes. Choose
+        a row by these and read its worth from `values`, or the luckiest row is reported.
     """
 
     values: Floats
@@ -78,6 +87,7 @@ class SolutionSet:
     utilities: Floats | None = None
     utility: float | None = None
     utility_error: float = 0.0
+    selection: Floats | None = field(default=None, repr=False)
 
     def __len__(self) -> int:
         return len(self.values)
@@ -116,6 +126,16 @@ class Reference:
     def slack(self) -> float:
         """How far a value may lie beyond the front before one of the two must be wrong."""
         return 0.0 if self.kind == "declared" else self.error
+
+
+def checked_values(values: Floats, source: str) -> Floats:
+    """`source` begins the complaint, as in "a policy earned"."""
+    if not abs(values).max(initial=0) <= LARGEST_VALUE:
+        row = values[(np.abs(values) <= LARGEST_VALUE).all(axis=1).argmin()]
+        raise InputError(
+            f"{source} {row.tolist()}: values must be finite, and within ±{LARGEST_VALUE}"
+        )
+    return values
 
 
 def reference_label(kind: ReferenceKind, error: float) -> str:

@@ -24,6 +24,7 @@ from morl.core.arrays import Array, Flags, Floats, Stream
 from morl.core.compile.kernel import rules_parameters
 from morl.core.instance import Instance
 from morl.core.random import below
+from morl.core.registry import TWINS
 from morl.core.simulator import Simulator
 from morl.errors import InputError, UnsupportedError, from_extra
 
@@ -255,6 +256,11 @@ class GymnasiumInstance(Instance):
             raise InputError(
                 f"cannot make the environment {self.env_id!r}: {error}{hint}"
             ) from error
+
+    @property
+    def modelled(self) -> Instance:
+        twin: Instance = TWINS["gymnasium"](self)
+        return twin
 
     def declared_front(self) -> Floats | None:
         """The environment's own `pareto_front(gamma)`, unless a wrapper alters the reward."""

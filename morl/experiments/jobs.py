@@ -25,7 +25,6 @@ from morl.experiments import result_files
 from morl.experiments.aims import unpacked_aim
 from morl.experiments.experiment import SolverEntry, digest, run_seed
 from morl.reference.optima import optimal_policy
-from morl.solving.judging import modelled
 from morl.solving.running import judge_of, run_and_judge
 from morl.solving.stopwatch import Stopwatch
 
@@ -187,7 +186,7 @@ class OptimumJob(_SolvingExactly):
     aim: bytes
 
     def _found(self, instance: Instance) -> tuple[dict[str, Any], tuple[Policy, ...]]:
-        best = optimal_policy(modelled(instance), *pickle.loads(self.aim))
+        best = optimal_policy(instance.modelled, *pickle.loads(self.aim))
         fields = "utility", "error", "standard_error", "method"
         return {name: getattr(best, name) for name in fields}, (best.policy,)
 

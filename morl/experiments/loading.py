@@ -18,6 +18,8 @@ from morl.core.settings import Settings
 from morl.core.solver import checkpoints_up_to
 from morl.envs.foreign import GymnasiumInstance
 from morl.errors import InputError, unknown_name
+from morl.evaluation.conditioned import MAX_PREFERENCES, PREFERENCES
+from morl.evaluation.sets import JUDGED_EPISODES
 from morl.experiments.aims import written_utility
 from morl.experiments.baselines import baselines_file
 from morl.experiments.batches import Batch, Count, read_batches
@@ -26,10 +28,8 @@ from morl.experiments.experiment import Benchmark, Experiment, TrainingSet, dige
 from morl.experiments.problems import Problems
 from morl.experiments.roster import Lineup, Roster, Seconds, as_table
 from morl.experiments.sweeps import Choice, labels
-from morl.reference.conditioned import MAX_PREFERENCES, PREFERENCES
 from morl.solving.factories import plain
 from morl.solving.fingerprints import domain_fingerprints
-from morl.solving.judging import JUDGED_EPISODES
 from morl.solving.user_code import UserCode, local_modules, pack
 
 __all__ = ["bundled_experiments", "load_experiment"]

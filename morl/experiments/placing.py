@@ -11,7 +11,7 @@ from typing import Any
 from morl.experiments.aims import Aim
 from morl.experiments.experiment import optimum_key
 from morl.experiments.journals import Heading, Journal
-from morl.experiments.records import RunRecord
+from morl.results.records import Run
 
 
 class Places:
@@ -58,7 +58,7 @@ class Places:
             return None  # only the user knows how many instances the agent has learnt from
         return min(fitting, key=lambda each: len(each[0]["instances"]), default=None)
 
-    def place(self, journals: list[Journal]) -> Iterator[RunRecord]:
+    def place(self, journals: list[Journal]) -> Iterator[Run]:
         # Named benchmarks, test sets and utilities come first, so that other runs can join them.
         def order(journal: Journal) -> tuple[bool, ...]:
             run = journal.heading
@@ -69,7 +69,7 @@ class Places:
             benchmark, ids = self.benchmark_for(heading)
             solver = self._solver(heading, benchmark["label"], list(ids.values()))
             for number, (own, name) in enumerate(ids.items()):
-                yield RunRecord(
+                yield Run(
                     key=f"{journal.key}-{number}",
                     benchmark=benchmark["label"],
                     instance=name,

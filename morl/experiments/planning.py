@@ -21,9 +21,9 @@ from morl.experiments.experiment import (
 from morl.experiments.jobs import Judged, OptimumJob, ReferenceJob, RunJob
 from morl.experiments.placing import marked_names
 from morl.experiments.splits import SEEN
-from morl.experiments.store import ResultStore
 from morl.experiments.upgrades import upgraded
 from morl.experiments.worker import Job
+from morl.results.store import ResultStore
 
 
 class Planned(NamedTuple):

@@ -11,12 +11,13 @@ from typing import Any
 
 import numpy as np
 
+from morl.core import policy_arrays
 from morl.core.arrays import Floats
 from morl.core.files import check_format
 from morl.core.policy import Policy
+from morl.core.solutions import checked_values
 from morl.errors import InputError
-from morl.solving import policy_arrays
-from morl.solving.checkpoint import Checkpoint, checked_values
+from morl.solving.checkpoint import Checkpoint
 
 FORMAT = 1
 
@@ -61,14 +62,15 @@ def read_policies(path: Path | io.BytesIO) -> tuple[Policy, ...]:
 def checkpoint_data(checkpoint: Checkpoint) -> dict[str, Any]:
     """Without the optional fields that it does not use."""
     pairs = ((field, getattr(checkpoint, field.name)) for field in dataclasses.fields(checkpoint))
-    return {field.name: v for field, v in pairs if isinstance(v, np.ndarray) or v != field.default}
+    data = {field.name: v for field, v in pairs if isinstance(v, np.ndarray) or v != field.default}
+    return {"online_reward": [0.0] * checkpoint.values.shape[1], **data}
 
 
 def checkpoint_from(data: dict[str, Any]) -> Checkpoint:
-    online = np.array(data["online_reward"], dtype=float)
+    online = tuple(data["online_reward"])
     tables: dict[str, Any] = {
         key: None if data.get(key) is None else table(data[key], len(online))
-        for key in ("values", "standard_errors", "claimed", "weights")
+        for key in ("values", "standard_errors", "claimed", "weights", "selection")
     }
     if data.get("utilities") is not None:
         tables["utilities"] = np.array(data["utilities"], dtype=float)

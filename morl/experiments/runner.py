@@ -16,9 +16,9 @@ from morl.experiments.experiment import Experiment
 from morl.experiments.jobs import Outcome, RunJob, failed
 from morl.experiments.planning import plan_experiment
 from morl.experiments.pools import DaskPool, LocalPool, Pool
-from morl.experiments.records import Results
-from morl.experiments.store import REFERENCES, RUNS, ResultStore
 from morl.experiments.worker import Job
+from morl.results.records import Results
+from morl.results.store import REFERENCES, RUNS, ResultStore
 
 
 def run_experiment(

@@ -9,7 +9,7 @@ from morl.envs.foreign import GymnasiumInstance
 from morl.errors import InputError
 from morl.experiments.experiment import digest
 from morl.experiments.jobs import RunJob
-from morl.experiments.store import RUNS, ResultStore
+from morl.results.store import RUNS, ResultStore
 from morl.solving.fingerprints import description
 from morl.solving.function_solver import FunctionSolver
 from morl.solving.user_code import home_module, is_local

@@ -11,13 +11,12 @@ from morl.core.solver import Task
 from morl.envs.making import make_vector_env
 from morl.envs.tasks import task_environment
 from morl.errors import InputError, TooLargeError, UnsupportedError
+from morl.evaluation.conditioned import evaluate_conditioned
+from morl.evaluation.episodes import visited_states
 from morl.experiments.aims import unpacked_aim
 from morl.experiments.experiment import Benchmark, Experiment
 from morl.reference import reference_front
-from morl.reference.conditioned import evaluate_conditioned
-from morl.reference.episodes import visited_states
 from morl.reference.optima import optimal_policy
-from morl.solving.judging import modelled
 from morl.solving.running import run_solver
 
 _STEPS, _EPISODES = 2000, 2
@@ -29,7 +28,7 @@ def warm_up(experiment: Experiment) -> Iterator[str]:
         instance = benchmark.instances[0]
         aim = unpacked_aim(benchmark.aim.packed() if benchmark.aim else None)
         _play(instance)
-        _solve_exactly(modelled(instance), benchmark)
+        _solve_exactly(instance.modelled, benchmark)
         yield f"{benchmark.label}: environments, judge and references"
         for entry in benchmark.solvers:
             solver = entry.build()

@@ -11,12 +11,12 @@ from typing import Any
 
 from morl.core.arrays import Floats
 from morl.core.seeds import derive_seed
+from morl.core.solutions import checked_values
 from morl.errors import InputError, unknown_name
 from morl.fronts import FrontFileWarning, Fronts, read_fronts
 from morl.fronts.names import is_run, kind_of
 from morl.fronts.sources import short_names
 from morl.recording.patterns import PathPattern
-from morl.solving.checkpoint import checked_values
 
 _SEED_IN_PATH = re.compile(
     r"[-_. ]*(?<![a-z])(?:seed|run|trial|rep)[-_= ]?(\d+)|(?<=FUN)\.?(\d+)$", re.IGNORECASE

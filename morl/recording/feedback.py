@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 
 from morl.experiments.journals import Heading
-from morl.experiments.store import ResultStore
 from morl.recording.problems import warn_of_other_point
+from morl.results.store import ResultStore
 from morl.scoring.runs import row_scorer
 from morl.solving.checkpoint import Checkpoint
 

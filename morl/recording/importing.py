@@ -16,7 +16,6 @@ from morl.errors import InputError
 from morl.experiments import journals
 from morl.experiments.experiment import digest
 from morl.experiments.journals import UNTIED, Heading, Journal
-from morl.experiments.store import ResultStore
 from morl.fronts import FrontFileWarning
 from morl.fronts.collection import line_up
 from morl.recording.claims import Claim
@@ -27,6 +26,7 @@ from morl.recording.problems import (
     warn_of_other_point,
     writing,
 )
+from morl.results.store import ResultStore
 from morl.scoring.runs import name_gammas
 from morl.solving.checkpoint import Checkpoint
 from morl.solving.fingerprints import domain_fingerprints

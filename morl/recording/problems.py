@@ -14,8 +14,8 @@ from morl.errors import InputError, UnsupportedError
 from morl.experiments.experiment import reference_key
 from morl.experiments.jobs import OptimumJob, ReferenceJob
 from morl.experiments.journals import Heading
-from morl.experiments.records import BenchmarkRecord
-from morl.experiments.store import REFERENCES, ResultStore
+from morl.results.records import BenchmarkRecord
+from morl.results.store import REFERENCES, ResultStore
 from morl.solving.user_code import home_module, is_local
 
 

@@ -19,12 +19,13 @@ from morl.core.seeds import derive_seed, whole_number
 from morl.core.solutions import FrontKind
 from morl.core.solver import Criterion, Progress
 from morl.errors import InputError, unknown_name
+from morl.evaluation.answers import Answer
+from morl.evaluation.sets import JUDGED_EPISODES, AnswerEvaluator
 from morl.experiments import journals
 from morl.experiments.aims import Aim
 from morl.experiments.experiment import digest, optimum_key
 from morl.experiments.jobs import OptimumJob, package_versions
 from morl.experiments.journals import Heading, Journal
-from morl.experiments.store import ResultStore
 from morl.metrics.arrays import as_vector
 from morl.recording.feedback import Feedback
 from morl.recording.problems import (
@@ -35,11 +36,10 @@ from morl.recording.problems import (
     store_problem,
     writing,
 )
-from morl.solving.answers import Answer
+from morl.results.store import ResultStore
 from morl.solving.checkpoint import Checkpoint
 from morl.solving.factories import plain
 from morl.solving.fingerprints import domain_fingerprints
-from morl.solving.judging import JUDGED_EPISODES, AnswerJudge
 from morl.solving.running import checked_aim
 
 
@@ -130,7 +130,7 @@ class Recorder:
             aim = Aim.read(utility, criterion, d, Path())
             judging = checked_aim(aim.function, aim.criterion) if aim else {}
             self._judges = [
-                AnswerJudge(
+                AnswerEvaluator(
                     each, derive_seed(each.id, solver, seed), episodes, weights=weights, **judging
                 )
                 for each in instances

@@ -1,7 +1,5 @@
-"""The judge: certified fronts and the evaluation of policies."""
+"""The best that can be earned: certified fronts and optima."""
 
-from morl.reference.evaluation import evaluate
 from morl.reference.fronts import reference_front
-from morl.reference.tabulation import tabulate
 
-__all__ = ["evaluate", "reference_front", "tabulate"]
+__all__ = ["reference_front"]

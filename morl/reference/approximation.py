@@ -16,10 +16,10 @@ from morl.core.policy import Policy
 from morl.core.solutions import SolutionSet
 from morl.core.tabular import TabularModel
 from morl.errors import TooLargeError
+from morl.evaluation.chains import controller_value
 from morl.metrics import additive_epsilon
 from morl.reference.acyclic import deterministic_front
 from morl.reference.branching import branch_and_bound
-from morl.reference.chains import controller_value
 from morl.reference.handovers import handovers
 from morl.reference.hull_gap import hull_gap
 from morl.reference.paths import thinned_paths

@@ -15,7 +15,7 @@ from morl.core.compile.kernel import kernel
 from morl.core.controller import ACTION, NODE, STEP, Controller
 from morl.core.tabular import END, Moves, TabularModel, padded
 from morl.errors import TooLargeError, UnsupportedError
-from morl.reference.chains import controller_value
+from morl.evaluation.chains import controller_value
 
 MAX_WORK = 2 * 10**10
 """The most outcomes that one solve may look at, which takes about half a minute."""

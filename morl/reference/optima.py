@@ -12,16 +12,16 @@ from morl.core.instance import Instance
 from morl.core.instance_files import as_instance
 from morl.core.policy import Policy
 from morl.errors import InputError, TooLargeError, UnsupportedError
-from morl.reference.distributions import measure_utility, sampled_utility
-from morl.reference.evaluation import Judge
+from morl.evaluation.distributions import measure_utility, sampled_utility
+from morl.evaluation.evaluator import Evaluator
+from morl.evaluation.returns.flow import policy_floors
+from morl.evaluation.returns.outcomes import outcomes_of
+from morl.evaluation.returns.utility import CheckedUtility, Criterion, UtilityLike, check_criterion
+from morl.evaluation.tabulation import kept_model
 from morl.reference.fronts import reference_front
 from morl.reference.induction import optimise
-from morl.reference.returns.flow import policy_floors
 from morl.reference.returns.induction import Induction
 from morl.reference.returns.jensen import plane_bound
-from morl.reference.returns.outcomes import outcomes_of
-from morl.reference.returns.utility import CheckedUtility, Criterion, UtilityLike, check_criterion
-from morl.reference.tabulation import kept_model
 
 EPISODES = 10_000
 
@@ -123,7 +123,7 @@ def criterion_gap(instance: Instance, utility: UtilityLike) -> float:
     """
     if (best := optimal_policy(instance, utility, "esr")).utility <= 0:
         return 0.0
-    judge, front = Judge(instance, EPISODES, 0), reference_front(instance, "pareto")
+    judge, front = Evaluator(instance, EPISODES, 0), reference_front(instance, "pareto")
     of_means = CheckedUtility(utility)(front.values)
     enough = of_means.max() - _ROUNDING * abs(of_means.max())
     if measure_utility(judge, best.policy, utility, "ser").value >= enough:
@@ -149,7 +149,7 @@ def _best_on_a_grid(
     upper, induced, steps, endings = induction.on_a_grid()
     partners = np.random.default_rng(0).permutation(endings)
     utility.check_monotone(np.minimum(endings, partners), np.maximum(endings, partners), _TOO_MANY)
-    judge = Judge(instance, EPISODES, 0)
+    judge = Evaluator(instance, EPISODES, 0)
     policy: Policy = induced
     found = measure_utility(judge, policy, utility, "esr")
     lower = found.value
@@ -193,7 +193,7 @@ def _best_of_front(instance: Instance, utility: CheckedUtility, reason: str) -> 
     standard_error = 0.0
     if front.standard_errors is not None:  # the best of many estimates is too high
         value, standard_error, _ = measure_utility(
-            Judge(instance, EPISODES, 0), policy, utility, "ser"
+            Evaluator(instance, EPISODES, 0), policy, utility, "ser"
         )
     upper = float(utility.unchecked(ceilings).max())
     error = max(upper - value, 0.0) if math.isfinite(upper + front.error) else math.inf

@@ -8,7 +8,7 @@ from morl.core.arrays import Array
 from morl.core.instance import Instance
 from morl.core.picture import rasterise
 from morl.core.policy import Policy
-from morl.reference.episodes import visited_states
+from morl.evaluation.episodes import visited_states
 from morl.reports.instance_figures import has_routes, spread_rows
 from morl.reports.style import color
 

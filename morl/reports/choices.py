@@ -12,7 +12,6 @@ from pydantic import Field, field_validator
 from morl.core.files import PathLike, read_text
 from morl.core.settings import Settings, SettingsError
 from morl.errors import InputError, unknown_name
-from morl.experiments.records import Results
 from morl.reports.groups import (
     CONVEX_EPSILON,
     EUM,
@@ -26,6 +25,7 @@ from morl.reports.groups import (
     Group,
     Measure,
 )
+from morl.results.records import Results
 from morl.scoring.runs import Scored
 
 METRICS = {

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from morl.experiments.store import ResultStore
 from morl.reports import curves, summaries
 from morl.reports.choices import Choices
 from morl.reports.groups import (
@@ -31,6 +30,7 @@ from morl.reports.showcase import showcase
 from morl.reports.standings import Standing
 from morl.reports.sweeps import find_sweeps
 from morl.reports.tables import Table, with_one_precision
+from morl.results.store import ResultStore
 from morl.scoring.progress import Progress, watched
 from morl.scoring.runs import Scored
 

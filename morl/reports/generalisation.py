@@ -11,13 +11,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullLocator
 
-from morl.experiments.records import BenchmarkRecord
 from morl.experiments.splits import SEEN, UNSEEN
 from morl.reports import style
 from morl.reports.groups import reference_kinds, solver_looks
 from morl.reports.page import Block, Gallery, Picture, Section
 from morl.reports.tables import Cell, Table
 from morl.reports.text import escape_mathtext
+from morl.results.records import BenchmarkRecord
 from morl.scoring.gaps import SetScore, set_scores
 from morl.scoring.runs import Scored
 from morl.scoring.statistics import Estimate

@@ -14,8 +14,8 @@ from morl.core.policy import Policy
 from morl.core.seeds import new_stream
 from morl.core.solutions import SolutionSet
 from morl.errors import UnsupportedError
-from morl.reference.distributions import ReturnDistribution
-from morl.reference.episodes import begun_world, visited_states
+from morl.evaluation.distributions import ReturnDistribution
+from morl.evaluation.episodes import begun_world, visited_states
 from morl.reports import plots
 from morl.reports.style import INK, MUTED, add_legend, color, new_figure, tidy
 from morl.reports.text import escape_mathtext

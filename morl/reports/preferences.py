@@ -8,13 +8,13 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from morl.core.arrays import Floats
-from morl.experiments.records import RunRecord
 from morl.metrics.regret import regrets
 from morl.reports import style
 from morl.reports.groups import reference_kinds, solver_looks
 from morl.reports.page import Gallery, Picture, Section
 from morl.reports.regret_plots import draw_regret
 from morl.reports.text import escape_mathtext
+from morl.results.records import Run
 from morl.scoring.runs import Scored
 
 _MOST_PICTURES = 12
@@ -32,12 +32,12 @@ def preference_sections(scored: Scored) -> Iterator[Section]:
 def _pictures(scored: Scored) -> Iterator[Picture]:
     """Runs are pooled only if they were asked for the same weights."""
     seen = {each.label for each in scored.results.benchmarks if each.split == "train"}
-    pools: dict[tuple[str, str, bytes], list[RunRecord]] = {}
+    pools: dict[tuple[str, str, bytes], list[Run]] = {}
     for run in scored.results.runs:
         weights = run.checkpoints[-1].weights
         if weights is not None and weights.shape[1] > 1 and run.benchmark not in seen:
             pools.setdefault((run.benchmark, run.solver, weights.tobytes()), []).append(run)
-    curves: dict[str, list[list[RunRecord]]] = {}
+    curves: dict[str, list[list[Run]]] = {}
     for (benchmark, solver, _), runs in pools.items():
         alone = len(scored.results.instances[runs[0].instance].objectives) > 2
         curves.setdefault(f"{benchmark}, {solver}" if alone else benchmark, []).append(runs)
@@ -45,7 +45,7 @@ def _pictures(scored: Scored) -> Iterator[Picture]:
         yield Picture(f"{title} regret over weights", _figure(scored, members), title)
 
 
-def _figure(scored: Scored, members: list[list[RunRecord]]) -> Figure:
+def _figure(scored: Scored, members: list[list[Run]]) -> Figure:
     figure, ax = style.new_axes()
     looks, first = solver_looks(scored), members[0][0]
     names = list(map(escape_mathtext, scored.results.instances[first.instance].objectives))

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from morl.core.files import PathLike, write_atomically
-from morl.experiments.store import ResultStore
 from morl.reports import sections
 from morl.reports.choices import Choices, chosen_runs
 from morl.reports.contents import Contents
@@ -21,6 +20,7 @@ from morl.reports.studies import study_sections
 from morl.reports.tables import Table, to_csv, to_latex
 from morl.reports.text import escape_latex, one_font_warning
 from morl.reports.utilities import utility_sections
+from morl.results.store import ResultStore
 from morl.scoring.progress import Progress, unwatched, watched
 from morl.scoring.runs import Scored
 

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 
 from morl.experiments.baselines import SHIPPED
-from morl.experiments.records import Failure
 from morl.reports.groups import Group, solver_looks
 from morl.reports.page import Block, Code, Folded, Notice, Section
 from morl.reports.tables import Table
+from morl.results.records import Failure
 from morl.scoring.runs import Scored, gammas_of, name_gammas
 
 _MOST_FAILURES = 200

@@ -10,12 +10,12 @@ from morl.core.arrays import Floats
 from morl.core.instance import Instance
 from morl.core.policy import Policy
 from morl.errors import InputError
-from morl.experiments.records import RunRecord
-from morl.experiments.store import ResultStore
 from morl.reports import instance_figures
 from morl.reports.groups import Group, solver_looks
 from morl.reports.page import Gallery, Picture
 from morl.reports.style import add_legend, name_reference, new_figure, tidy
+from morl.results.records import Run
+from morl.results.store import ResultStore
 from morl.scoring.runs import Scored
 from morl.scoring.scorer import Scorer
 
@@ -33,7 +33,7 @@ def showcase(
     name = max(names[:_CANDIDATES], key=lambda each: _concavity(scored.scorers[each]))
     against, objectives = scored.scorers[name], scored.results.instances[name].objectives
     benchmark = group.rows["benchmark"].iloc[0]
-    runs: dict[str, RunRecord] = {}
+    runs: dict[str, Run] = {}
     for run in scored.results.runs:
         if (run.instance, run.benchmark) == (name, benchmark) and run.solver in solvers:
             runs.setdefault(run.solver, run)
@@ -71,7 +71,7 @@ def _drawable(store: ResultStore, name: str) -> Instance | None:
     return instance if instance_figures.has_routes(instance) else None
 
 
-def _stored_policies(store: ResultStore, run: RunRecord) -> Sequence[Policy]:
+def _stored_policies(store: ResultStore, run: Run) -> Sequence[Policy]:
     try:
         return store.policies(run.key)
     except InputError:  # someone's own kind of policy, likewise

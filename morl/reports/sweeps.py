@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from morl.experiments.records import BenchmarkRecord
+from morl.results.records import BenchmarkRecord
 
 
 class Sweep(NamedTuple):

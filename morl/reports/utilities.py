@@ -10,17 +10,16 @@ from morl.core.instance import Instance
 from morl.core.policy import Policy
 from morl.envs.foreign import GymnasiumInstance
 from morl.errors import InputError
-from morl.experiments.records import BenchmarkRecord, Optimum
-from morl.experiments.store import ResultStore
-from morl.reference.distributions import ReturnDistribution, distribution_of
-from morl.reference.evaluation import Judge
+from morl.evaluation.distributions import ReturnDistribution, distribution_of
+from morl.evaluation.evaluator import Evaluator
 from morl.reports import plots
 from morl.reports.page import Block, Gallery, Picture, Section
 from morl.reports.style import add_legend, new_axes
 from morl.reports.tables import Cell, Table, format_number
+from morl.results.records import BenchmarkRecord, Optimum
+from morl.results.store import ResultStore
 from morl.scoring import statistics
 from morl.scoring.runs import Scored
-from morl.solving.judging import modelled
 
 _MOST_GALLERIES, _MOST_SOLVERS = 4, 11
 _EPISODES = 1000
@@ -125,7 +124,7 @@ def _drawn(
     regrets = final.dropna(subset="utility").groupby("instance", sort=False)["utility_regret"]
     name = str(regrets.mean().fillna(-math.inf).idxmax())
     try:
-        instance = modelled(store.instance(name))
+        instance = store.instance(name).modelled
     except InputError:  # someone's own domain, which this process does not know
         instance = None
     if instance is None or isinstance(instance, GymnasiumInstance):
@@ -148,7 +147,7 @@ def _distributions(
     scored: Scored, store: ResultStore, benchmark: BenchmarkRecord, instance: Instance, name: str
 ) -> tuple[list[tuple[str, float, ReturnDistribution]], list[str]]:
     """Each name with its utility and its returns, and the solvers that have no policy to play."""
-    judge, found, absent = Judge(instance, _EPISODES, 0), [], []
+    judge, found, absent = Evaluator(instance, _EPISODES, 0), [], []
 
     def add(label: str, policy: Policy, utility: float, standard_error: float) -> None:
         # To find again that the returns are too many to list would take seconds.

@@ -15,7 +15,7 @@ from morl.core.arrays import Floats
 from morl.core.files import PathLike
 from morl.core.solutions import Reference
 from morl.errors import InputError
-from morl.experiments.records import BenchmarkRecord, InstanceRecord, Results, RunRecord
+from morl.results.records import BenchmarkRecord, InstanceRecord, Results, Run
 from morl.scoring.answers import SCORES, score_answers
 from morl.scoring.cache import ScoreCache, answer_key, scorer_key
 from morl.scoring.progress import Progress, unwatched
@@ -74,7 +74,7 @@ def score_results(
 ) -> Scored:
     """Scores are kept in `folder`, if it is given, and only new answers are then scored."""
     runs = results.runs
-    runs_on: defaultdict[str, list[RunRecord]] = defaultdict(list)
+    runs_on: defaultdict[str, list[Run]] = defaultdict(list)
     for run in runs:
         runs_on[run.instance].append(run)
     scorers, scales = {}, {}
@@ -140,7 +140,7 @@ def _setting(
 
 
 def _scores(
-    runs: Sequence[RunRecord], settings: Sequence[_Setting], cache: ScoreCache, progress: Progress
+    runs: Sequence[Run], settings: Sequence[_Setting], cache: ScoreCache, progress: Progress
 ) -> pd.DataFrame:
     """`SCORES` for each checkpoint. Most repeat an answer, which is scored once."""
     keys, places = [], {b"": 0}

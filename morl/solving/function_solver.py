@@ -11,7 +11,7 @@ from morl.core.solver import Progress, Solver, Task
 from morl.envs.single import Environment
 from morl.envs.tasks import BudgetSpent, task_environment
 from morl.errors import InputError, UnsupportedError, unknown_name
-from morl.solving.answers import Answer
+from morl.evaluation.answers import Answer
 
 _ACCEPTED = {
     "seeks": ("pareto", "convex", "scalar", "utility"),

@@ -13,14 +13,14 @@ from morl.core.global_generators import seeded_global_generators
 from morl.core.instance import Instance
 from morl.core.instance_files import as_instance
 from morl.core.seeds import derive_seed, whole_number
-from morl.core.solutions import FrontKind, SolutionSet
+from morl.core.solutions import FrontKind, SolutionSet, checked_values
 from morl.core.solver import Progress, Solver, Task, checked_policies
 from morl.core.world import EPISODES, FINISHED, FINISHED_SQUARES, ONLINE, STEPS
 from morl.errors import InputError, UnsupportedError
-from morl.reference.returns.utility import CheckedUtility, check_criterion
-from morl.solving.checkpoint import Checkpoint, checked_values
+from morl.evaluation.returns.utility import CheckedUtility, check_criterion
+from morl.evaluation.sets import JUDGED_EPISODES, AnswerEvaluator
+from morl.solving.checkpoint import Checkpoint
 from morl.solving.factories import find_solver
-from morl.solving.judging import JUDGED_EPISODES, AnswerJudge
 from morl.solving.stopwatch import Stopwatch
 
 Judged: TypeAlias = tuple[SolutionSet, tuple[Checkpoint, ...]]
@@ -65,7 +65,7 @@ def solve(
 
 
 def checked_aim(utility: Any = None, criterion: Any = None) -> dict[str, Any]:
-    """A user's utility and criterion, as a `Task` and an `AnswerJudge` take them."""
+    """A user's utility and criterion, as a `Task` and an `AnswerEvaluator` take them."""
     if utility is None:
         if criterion is not None:
             raise InputError(f"criterion={criterion!r} needs a utility, such as utility='nash'")
@@ -144,14 +144,14 @@ def _check_fit(solver: Solver, task: Task) -> None:
 
 def judge_of(
     solver: Solver, task: Task, instance: Instance, episodes: int, weights: int | None = None
-) -> AnswerJudge:
+) -> AnswerEvaluator:
     seed = derive_seed(task.seed, "judge", *([instance.id] if task.training else []))
     kind: FrontKind = "convex" if solver.seeks == "convex" else "pareto"
-    return AnswerJudge(instance, seed, episodes, kind, weights, task.utility, task.criterion)
+    return AnswerEvaluator(instance, seed, episodes, kind, weights, task.utility, task.criterion)
 
 
 class _Log:
-    def __init__(self, task: Task, judges: list[AnswerJudge], watch: Stopwatch) -> None:
+    def __init__(self, task: Task, judges: list[AnswerEvaluator], watch: Stopwatch) -> None:
         self.answers: list[SolutionSet] = []
         self._task, self._judges, self._watch = task, judges, watch
         self._started = watch.seconds
@@ -188,14 +188,16 @@ class _Log:
 
     def _entry(self, answer: SolutionSet, seconds: float) -> Checkpoint:
         world = self._task.world
-        return dataclasses.replace(
-            Checkpoint.of(answer, self._task.steps, seconds),
-            online_reward=world.totals[ONLINE].copy(),
+        return Checkpoint.of(
+            answer,
+            self._task.steps,
+            seconds,
+            online_reward=tuple(world.totals[ONLINE].tolist()),
             online_steps=int(world.counters[STEPS]),
             episodes=int(world.counters[EPISODES]),
         )
 
-    def _online(self, judge: AnswerJudge) -> SolutionSet:
+    def _online(self, judge: AnswerEvaluator) -> SolutionSet:
         totals, episodes = self._task.world.totals, self._task.world.counters[EPISODES]
         if episodes == 0:
             return judge.nothing

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from morl.core import policy_arrays
 from morl.core.instance import Instance
 from morl.core.instance_files import as_instance
 from morl.core.seeds import whole_number
@@ -14,9 +15,9 @@ from morl.core.solutions import SolutionSet
 from morl.core.solver import Solver, Task, checkpoints_up_to
 from morl.core.world import STEPS
 from morl.errors import ContractError, InputError, TooLargeError, UnsupportedError
+from morl.evaluation.evaluator import evaluate
 from morl.metrics import max_utility_loss
-from morl.reference import evaluate, reference_front
-from morl.solving import policy_arrays
+from morl.reference import reference_front
 from morl.solving.factories import find_solver
 from morl.solving.running import checked_aim, run_solver
 from morl.solving.user_code import pack
@@ -107,7 +108,7 @@ def _run(solver: Solver, task: Task) -> tuple[SolutionSet, Any]:
         raise
     if solver.access == "interaction" and task.forward_model.counters[STEPS]:
         raise ContractError('it steps a copy of the state: declare access = "forward model"')
-    return answer, [(each.values.tolist(), each.online_reward.tolist()) for each in record]
+    return answer, [(each.values.tolist(), each.online_reward) for each in record]
 
 
 def _check_policies(answer: SolutionSet, instance: Instance) -> None:

@@ -7,7 +7,7 @@ import morl
 from morl.core.policy import policy_from_arrays
 from morl.core.registry import SOLVERS
 from morl.core.solver import Task
-from morl.reference.episodes import visited_states
+from morl.evaluation.episodes import visited_states
 from morl.solving.running import run_solver
 
 GAME = """BasicGame

@@ -6,12 +6,12 @@ import pytest
 import morl
 from morl.algorithms.returns import cases
 from morl.algorithms.returns.table import ReturnTable
+from morl.core import policy_arrays
 from morl.core.solver import Task
 from morl.envs.foreign import GymnasiumInstance
-from morl.reference.evaluation import Judge
-from morl.reference.returns.masking import Masked
-from morl.reference.returns.utility import CheckedUtility
-from morl.solving import policy_arrays
+from morl.evaluation.evaluator import Evaluator
+from morl.evaluation.returns.masking import Masked
+from morl.evaluation.returns.utility import CheckedUtility
 from morl.solving.factories import find_solver
 from tests.reference.return_oracles import (
     best_expected_utility,
@@ -188,7 +188,7 @@ def test_a_table_acts_alike_compiled_by_hand_and_under_the_judge(gamma):
     assert found.exact == (gamma == policy.gamma)
     assert (abs(found.value - chances @ returns) <= 1e-12 + 4 * found.standard_error).all()
     if found.exact:
-        judge = Judge(problem, 30, 0)
+        judge = Evaluator(problem, 30, 0)
         asked = judge.sampled_returns(morl.ReturnAware(policy.choose))
         np.testing.assert_array_equal(judge.sampled_returns(policy), asked)
 

@@ -4,9 +4,9 @@ import pytest
 
 import morl
 from morl.benchmarks import CollectingTraveller
+from morl.evaluation.distributions import measure_utility
+from morl.evaluation.evaluator import Evaluator
 from morl.experiments.bundled import bundled_files
-from morl.reference.distributions import measure_utility
-from morl.reference.evaluation import Judge
 from morl.reference.optima import criterion_gap
 
 FIELD = {"n_resources": 4, "amounts": (0.2, 3), "actions": "tiny", "failure": 0.3, "horizon": 6}
@@ -51,5 +51,5 @@ def test_in_the_bundled_experiment_each_plan_wins_under_its_own_criterion():
     for planned, other in (criteria, criteria[::-1]):
         found = morl.solve(instance, "utility-model", utility=utility, criterion=planned)
         assert found.utility > 0.98 * morl.optimal_policy(instance, utility, planned).utility
-        crossed = measure_utility(Judge(instance, 2, 0), found.policies[0], utility, other)
+        crossed = measure_utility(Evaluator(instance, 2, 0), found.policies[0], utility, other)
         assert crossed.value < morl.optimal_policy(instance, utility, other).utility - 1e-3

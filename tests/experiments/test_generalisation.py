@@ -4,7 +4,7 @@ import pytest
 import morl
 from morl import metrics
 from morl.experiments.loading import load_experiment
-from morl.experiments.store import ResultStore
+from morl.results.store import ResultStore
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 

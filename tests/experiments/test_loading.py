@@ -7,8 +7,8 @@ import morl
 from morl.core.registry import DOMAINS
 from morl.experiments.bundled import bundled_files
 from morl.experiments.loading import load_experiment
-from morl.experiments.records import BenchmarkRecord
 from morl.reports.sweeps import find_sweeps
+from morl.results.records import BenchmarkRecord
 
 ROOT = Path(__file__).parents[2]
 FAULTY = """

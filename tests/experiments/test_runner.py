@@ -11,9 +11,9 @@ import pandas as pd
 import pytest
 
 import morl
-from morl.experiments import store
 from morl.experiments.loading import experiment_text, load_experiment
 from morl.experiments.runner import run_experiment
+from morl.results import store
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 

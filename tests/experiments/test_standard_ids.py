@@ -11,7 +11,7 @@ import pytest
 from gymnasium.envs.registration import EnvSpec
 
 import morl
-from morl.experiments.store import ResultStore
+from morl.results.store import ResultStore
 
 pytestmark = pytest.mark.usefixtures("undrawn", "workspace")
 

@@ -18,8 +18,8 @@ from morl.core.seeds import derive_seed
 from morl.core.solver import Task
 from morl.core.world import STEPS
 from morl.envs.foreign import GymnasiumInstance
-from morl.experiments.store import ResultStore
 from morl.peers.interface import interface_of
+from morl.results.store import ResultStore
 
 PAYS = np.array([[1, 0], [0, 1], [0.3, 0.3], [0, 0]])
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import morl
-from morl.experiments.store import ResultStore
+from morl.results.store import ResultStore
 
 PATTERN = "{solver}/seed_{seed}/{benchmark}.csv"
 

@@ -11,7 +11,7 @@ import morl
 from morl import metrics
 from morl.benchmarks import CollectingTraveller
 from morl.experiments.jobs import ReferenceJob
-from morl.experiments.store import ResultStore
+from morl.results.store import ResultStore
 
 FAMILY = {"domain": "traveller", "width": 4, "height": 4, "count": 2}
 FIRST, SECOND = INSTANCES = CollectingTraveller(width=4, height=4).sample(2, seed=0)

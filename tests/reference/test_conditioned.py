@@ -8,8 +8,8 @@ import morl
 from morl import metrics
 from morl.benchmarks import CollectingTraveller
 from morl.envs.foreign import GymnasiumInstance
+from morl.evaluation.conditioned import reachable
 from morl.metrics.regret import spread_weights
-from morl.reference.conditioned import reachable
 
 WEIGHTS = spread_weights(7, 3)
 

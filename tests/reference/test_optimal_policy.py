@@ -9,8 +9,9 @@ import morl
 from morl import extend, metrics
 from morl.core.policy import policy_from_arrays
 from morl.core.tabular import tabular_model
-from morl.reference.evaluation import Judge
-from morl.reference.returns import flow, induction, interpolation
+from morl.evaluation.evaluator import Evaluator
+from morl.evaluation.returns import flow
+from morl.reference.returns import induction, interpolation
 from morl.reference.returns.jensen import plane_bound
 from tests.reference.return_oracles import (
     DIRECT,
@@ -100,7 +101,7 @@ def test_the_policy_is_stored_and_replayed():
     best = morl.optimal_policy(instance, FAIR)
     np.savez(file := io.BytesIO(), **best.policy.to_arrays())
     stored = policy_from_arrays(best.policy.kind, np.load(io.BytesIO(file.getvalue())))
-    judge = Judge(instance, 500, 0)
+    judge = Evaluator(instance, 500, 0)
     compiled = judge.sampled_returns(stored)
     assert FAIR(compiled).mean() == pytest.approx(best.utility, abs=4 * FAIR(compiled).std() / 22)
     started = judge.sampled_returns(morl.core.policy.PolicyAdapter(stored))
@@ -117,7 +118,7 @@ def test_a_grid_proves_its_error(cramped, monkeypatch, seed, sampled):
     problem = random_problem(seed, horizon=5)
     optimum, errors = best_expected_utility(problem, root), []
     if sampled:
-        monkeypatch.setattr(Judge, "exact_returns", lambda self, policy: None)
+        monkeypatch.setattr(Evaluator, "exact_returns", lambda self, policy: None)
         monkeypatch.setattr("morl.reference.optima.EPISODES", 200)
     for size in (600, 6000):
         cramped(size)
@@ -161,7 +162,7 @@ def test_interpolation_keeps_the_rewards_that_a_coarse_grid_loses(
     assert optimum <= best.utility + best.error + 1e-12
     stored = policy_from_arrays(best.policy.kind, best.policy.to_arrays())
     assert earned(problem, stored, utility) == pytest.approx(best.utility)
-    judge, uncompiled = Judge(problem, 30, 0), morl.ReturnAware(stored.choose)
+    judge, uncompiled = Evaluator(problem, 30, 0), morl.ReturnAware(stored.choose)
     np.testing.assert_array_equal(judge.sampled_returns(stored), judge.sampled_returns(uncompiled))
 
 

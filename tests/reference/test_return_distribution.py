@@ -6,9 +6,9 @@ import pytest
 
 import morl
 from morl import extend, metrics
-from morl.reference.distributions import measure_utility
-from morl.reference.evaluation import Judge
-from morl.reference.returns import flow
+from morl.evaluation.distributions import measure_utility
+from morl.evaluation.evaluator import Evaluator
+from morl.evaluation.returns import flow
 from tests.reference.return_oracles import (
     DIRECT,
     as_table,
@@ -165,7 +165,7 @@ def test_a_bad_return_aware_policy_is_refused(act, words):
 
 @pytest.mark.parametrize("criterion", ["esr", "ser"])
 def test_a_sampled_utility_has_the_right_standard_error(criterion):
-    judge, nash = Judge(fishwood(4), 1600, 0), metrics.Nash()
+    judge, nash = Evaluator(fishwood(4), 1600, 0), metrics.Nash()
     exact = measure_utility(judge, extend.Plan([0]), {"name": "nash"}, criterion)
     returns, chances = episodes(fishwood(4), lambda history: 0)
     mean = chances @ returns

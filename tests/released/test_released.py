@@ -11,8 +11,8 @@ from morl.benchmarks.gdl.game import BUNDLED
 from morl.benchmarks.trained import read_trained
 from morl.experiments.baselines import FOLDER as BASELINES
 from morl.experiments.baselines import read_baselines
-from morl.experiments.store import ResultStore
 from morl.experiments.upgrades import _played_otherwise
+from morl.results.store import ResultStore
 from morl.solving.function_solver import FunctionSolver
 from tests.released import freeze
 

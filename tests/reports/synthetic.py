@@ -3,7 +3,7 @@
 import numpy as np
 
 from morl.core.solutions import Reference
-from morl.experiments.records import BenchmarkRecord, InstanceRecord, Results, RunRecord
+from morl.results.records import BenchmarkRecord, InstanceRecord, Results, Run
 from morl.scoring.runs import score_results
 from morl.solving.checkpoint import Checkpoint
 
@@ -16,10 +16,10 @@ def run(solver, eum, seed=0, on="a", benchmark="maze", source="run", error=None)
         errors = None if error is None else np.full_like(values, error)
         measured = source != "imported"
         checkpoints.append(
-            Checkpoint(steps, 1.0, values, errors, None, measured, np.zeros(2), 0, 0)
+            Checkpoint(values, standard_errors=errors, measured=measured, steps=steps, seconds=1.0)
         )
     about = solver, solver, {}, "pareto", "interaction", seed, steps, tuple(checkpoints), {}
-    return RunRecord(f"{solver}{on}{seed}", benchmark, on, *about, source)
+    return Run(f"{solver}{on}{seed}", benchmark, on, *about, source)
 
 
 def seeds(solver, scores, **options):

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from morl import plots
-from morl.reference.distributions import ReturnDistribution
+from morl.evaluation.distributions import ReturnDistribution
 
 
 def drawn(distribution):

@@ -6,10 +6,10 @@ import pytest
 import morl
 from morl.experiments.loading import load_experiment
 from morl.experiments.runner import run_experiment
-from morl.experiments.store import ResultStore
 from morl.reports.page import pictures_in
 from morl.reports.tables import Table
 from morl.reports.utilities import utility_sections, utility_table
+from morl.results.store import ResultStore
 from morl.scoring.runs import score_results
 from tests.experiments.test_utilities import coin
 

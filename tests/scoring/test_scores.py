@@ -3,17 +3,17 @@ import pytest
 
 from morl import InputError
 from morl.core.solutions import Reference
-from morl.experiments.records import (
-    BenchmarkRecord,
-    InstanceRecord,
-    Results,
-    RunRecord,
-)
 from morl.reports.groups import benchmark_groups, pooled_groups
 from morl.reports.sections import warnings
 from morl.reports.summaries import main_table, steps_table
 from morl.reports.sweeps import find_sweeps
 from morl.reports.tables import to_latex
+from morl.results.records import (
+    BenchmarkRecord,
+    InstanceRecord,
+    Results,
+    Run,
+)
 from morl.scoring.runs import score_matrix, score_results
 from morl.scoring.scorer import Scorer
 from morl.solving.checkpoint import Checkpoint
@@ -35,10 +35,19 @@ def run(*sets, on="a", solver="s", seed=0, benchmark="b", measured=True, error=N
     for steps, values in enumerate(sets, 1):
         array = np.array(values, dtype=float).reshape(-1, d)
         errors = None if error is None else np.full_like(array, error)
-        point = Checkpoint(steps, 0.0, array, errors, None, measured, np.ones(d), steps, 1)
+        point = Checkpoint(
+            array,
+            standard_errors=errors,
+            measured=measured,
+            steps=steps,
+            seconds=0.0,
+            online_reward=(1.0,) * d,
+            online_steps=steps,
+            episodes=1,
+        )
         checkpoints.append(point)
     about = solver, solver, {}, "pareto", "interaction", seed, len(sets), tuple(checkpoints), {}
-    return RunRecord("key", benchmark, on, *about)
+    return Run("key", benchmark, on, *about)
 
 
 def score(instances, runs):

@@ -11,7 +11,7 @@ from morl.core.registry import POLICIES
 from morl.errors import ContractError
 from morl.experiments.loading import load_experiment
 from morl.experiments.runner import run_experiment
-from morl.experiments.store import ResultStore
+from morl.results.store import ResultStore
 
 pytestmark = pytest.mark.usefixtures("undrawn")
 

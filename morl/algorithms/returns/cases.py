@@ -33,8 +33,8 @@ from morl.core.world import (
     step_number,
 )
 from morl.errors import InputError
-from morl.reference.returns.masking import Masked
-from morl.reference.returns.utility import CheckedUtility
+from morl.evaluation.returns.masking import Masked
+from morl.evaluation.returns.utility import CheckedUtility
 
 Width = Annotated[float, Field(gt=0)]
 

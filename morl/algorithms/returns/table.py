@@ -12,7 +12,7 @@ from morl.core.compile.kernel import kernel, rules_kernel
 from morl.core.row_index import ABSENT, RowIndex, find_row, find_rows, index_of
 from morl.core.world import CHUNK, EPISODE, World, act, counting, step_number
 from morl.errors import InputError
-from morl.reference.returns.readers import ReturnReader
+from morl.evaluation.returns.readers import ReturnReader
 
 _FARTHEST_CELL = 2**30
 

@@ -28,7 +28,7 @@ from morl.core.world import (
     running,
     step_number,
 )
-from morl.reference.returns.outcomes import Outcomes, rooted_outcomes
+from morl.evaluation.returns.outcomes import Outcomes, rooted_outcomes
 
 _FORESIGHT = 0.95  # the discount on what the walk expects to find further on
 

@@ -15,10 +15,10 @@ from morl.core.policy import Policy
 from morl.core.return_policies import RewardController
 from morl.core.solver import Criterion, Progress, Task
 from morl.errors import TooLargeError
+from morl.evaluation.returns.outcomes import Outcomes
+from morl.evaluation.returns.utility import CheckedUtility
 from morl.reference.fronts import model_front
 from morl.reference.returns.induction import Induction
-from morl.reference.returns.outcomes import Outcomes
-from morl.reference.returns.utility import CheckedUtility
 
 
 class UtilityModel(TabularSolver):

@@ -17,7 +17,7 @@ from morl.core.compile.kernel import kernel
 from morl.core.instance import Probability
 from morl.core.row_index import ABSENT
 from morl.core.solver import Progress, Task
-from morl.reference.returns.utility import CheckedUtility
+from morl.evaluation.returns.utility import CheckedUtility
 
 _CASES_AT_ONCE = 2**14
 

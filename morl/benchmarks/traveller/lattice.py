@@ -23,9 +23,9 @@ from morl.core.simulator import Simulator
 from morl.core.solutions import FrontKind, SolutionSet
 from morl.core.tabular import tabular_model
 from morl.errors import TooLargeError
+from morl.evaluation.episodes import visited_states
+from morl.evaluation.evaluator import evaluate
 from morl.metrics import additive_epsilon, max_utility_loss
-from morl.reference import evaluate
-from morl.reference.episodes import visited_states
 from morl.reference.fronts import model_front
 from morl.reference.hull_gap import hull_gap
 from morl.reference.selection import front_rows, spread_rows

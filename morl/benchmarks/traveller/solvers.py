@@ -13,7 +13,7 @@ from morl.core.instance import Instance
 from morl.core.policy import Policy
 from morl.core.solver import Progress, Solver, Task
 from morl.core.tabular import MAX_STATES_UNDER_CHANCE
-from morl.reference.tabulation import kept_model
+from morl.evaluation.tabulation import kept_model
 
 _UP, _RIGHT, _UP_RIGHT = 0, 1, 4
 

@@ -12,7 +12,7 @@ from morl.core.arrays import Array, Floats, Ints
 from morl.core.compile.kernel import kernel, rules_kernel
 from morl.core.policy import Act, Policy
 from morl.core.world import CHUNK, World, act, counting
-from morl.reference.episodes import visited_states
+from morl.evaluation.episodes import visited_states
 
 
 @dataclass(frozen=True, eq=False)

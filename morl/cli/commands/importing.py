@@ -56,9 +56,9 @@ def import_fronts(
     explore: Explore = False,
 ) -> None:
     """Store other programs' fronts as claimed runs, for `morl report`."""
-    from morl.experiments.store import ResultStore
     from morl.recording.claims import read_claims
     from morl.recording.importing import import_claims
+    from morl.results.store import ResultStore
 
     fields = {"benchmark": benchmark, "solver": solver, "seed": seed, "steps": steps}
     given = {name: text for name, text in fields.items() if text is not None}

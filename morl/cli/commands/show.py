@@ -59,8 +59,8 @@ def show(
 ) -> None:
     """Draw an instance with its policies and its front."""
     from morl.core.files import write_atomically
+    from morl.evaluation.distributions import return_distribution
     from morl.reference import reference_front
-    from morl.reference.distributions import return_distribution
     from morl.solving.running import solve
 
     target = out or Path(file.stem + (".gif" if animate else ".png"))

@@ -8,9 +8,9 @@ from morl.core.arrays import Array, Ints
 from morl.core.compile.kernel import kernel
 from morl.core.return_policies import RewardController
 from morl.errors import TooLargeError
+from morl.evaluation.returns.outcomes import Outcomes
 from morl.reference.returns.layers import link_offsets
 from morl.reference.returns.links import Links, sights_of
-from morl.reference.returns.outcomes import Outcomes
 
 MAX_EDGES = 12 * 10**6
 

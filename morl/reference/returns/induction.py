@@ -14,13 +14,13 @@ from morl.core.arrays import Array, Floats, Ints
 from morl.core.return_policies import RewardController
 from morl.core.world import NEGLIGIBLE_DISCOUNT
 from morl.errors import InputError, TooLargeError
+from morl.evaluation.returns.outcomes import Outcomes
+from morl.evaluation.returns.utility import CheckedUtility
 from morl.reference.returns.extraction import Layer, extract_policy
 from morl.reference.returns.grid_policy import ReturnGrid
 from morl.reference.returns.interpolation import interpolated_policy
 from morl.reference.returns.layers import Nodes, back_up, expand
 from morl.reference.returns.links import links_of, longest_episode
-from morl.reference.returns.outcomes import Outcomes
-from morl.reference.returns.utility import CheckedUtility
 
 MAX_SIZE = 120 * 10**6
 """Of all the layers of an exact induction, in four-byte words."""

@@ -9,11 +9,11 @@ import numpy as np
 from morl.core.arrays import Floats, Ints
 from morl.core.compile.kernel import kernel
 from morl.errors import TooLargeError, UnsupportedError
+from morl.evaluation.returns.outcomes import Outcomes
+from morl.evaluation.returns.utility import CheckedUtility
 from morl.reference.returns.grid_policy import ReturnGrid
 from morl.reference.returns.layers import back_up
 from morl.reference.returns.links import Links
-from morl.reference.returns.outcomes import Outcomes
-from morl.reference.returns.utility import CheckedUtility
 
 MAX_WORK = 2 * 10**8
 """Links × points × steps."""

@@ -10,8 +10,8 @@ import numpy as np
 
 from morl.core.arrays import Array, Floats, Ints
 from morl.core.compile.kernel import kernel
+from morl.evaluation.returns.merging import first_equal, new_slots, same_bits
 from morl.reference.returns.links import Links
-from morl.reference.returns.merging import first_equal, new_slots, same_bits
 
 _FULL = -1
 

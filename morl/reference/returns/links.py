@@ -7,8 +7,8 @@ import numpy as np
 from morl.core.arrays import Floats, Ints
 from morl.core.tabular import END
 from morl.errors import UnsupportedError
-from morl.reference.returns.merging import number_rows
-from morl.reference.returns.outcomes import Outcomes
+from morl.evaluation.returns.merging import number_rows
+from morl.evaluation.returns.outcomes import Outcomes
 
 
 class Links(NamedTuple):

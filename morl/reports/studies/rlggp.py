@@ -8,16 +8,16 @@ from typing import TypeAlias
 import numpy as np
 
 from morl.core.arrays import Floats
-from morl.experiments.records import RunRecord
 from morl.reports.groups import solver_looks
 from morl.reports.page import Gallery, Picture, Section
 from morl.reports.style import add_legend, new_axes
 from morl.reports.tables import Cell, Table
 from morl.reports.text import escape_mathtext
+from morl.results.records import Run
 from morl.scoring.runs import Scored
 from morl.solving.checkpoint import Checkpoint
 
-_Runs: TypeAlias = dict[str, dict[str, list[RunRecord]]]
+_Runs: TypeAlias = dict[str, dict[str, list[Run]]]
 _Curves: TypeAlias = dict[str, dict[str, Floats]]
 """By game and solver."""
 
@@ -64,7 +64,7 @@ def _won(checkpoint: Checkpoint) -> tuple[float, int]:
 def _averaged(runs: _Runs, count: Callable[[Checkpoint], tuple[float, int]]) -> _Curves:
     """The share of one running count in another, from each checkpoint to the next."""
 
-    def shares(run: RunRecord) -> Floats:
+    def shares(run: Run) -> Floats:
         part, whole = np.diff([(0, 0), *map(count, run.checkpoints)], axis=0).T
         return np.asarray(part / whole.clip(min=1))
 

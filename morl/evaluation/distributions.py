@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 from morl.core.arrays import Floats
 from morl.core.instance import Instance
 from morl.core.policy import Act, Policy
+from morl.evaluation.evaluator import Evaluator, judge_and_policy
+from morl.evaluation.returns.merging import number_rows
+from morl.evaluation.returns.utility import CheckedUtility, Criterion, UtilityLike, check_criterion
 from morl.metrics.dominance import close_ranks
-from morl.reference.evaluation import Judge, judge_and_policy
-from morl.reference.returns.merging import number_rows
-from morl.reference.returns.utility import CheckedUtility, Criterion, UtilityLike, check_criterion
 
 _RESAMPLES = 200
 
@@ -85,7 +85,7 @@ def return_distribution(
     return distribution_of(judge, chosen)
 
 
-def distribution_of(judge: Judge, policy: Policy, sample: bool = False) -> ReturnDistribution:
+def distribution_of(judge: Evaluator, policy: Policy, sample: bool = False) -> ReturnDistribution:
     """With `sample`, it does not try to list the returns."""
     atoms = None if sample else judge.exact_returns(policy)
     returns, weights = atoms or (judge.sampled_returns(policy), np.ones(judge.episodes))
@@ -105,7 +105,7 @@ class MeasuredUtility(NamedTuple):
 
 
 def measure_utility(
-    judge: Judge, policy: Policy, utility: UtilityLike, criterion: Criterion
+    judge: Evaluator, policy: Policy, utility: UtilityLike, criterion: Criterion
 ) -> MeasuredUtility:
     """A policy's mean utility of the return ("esr"), or its utility of the mean return ("ser")."""
     check_criterion(criterion)
@@ -118,7 +118,7 @@ def measure_utility(
 
 
 def sampled_utility(
-    judge: Judge, policy: Policy, checked: CheckedUtility, criterion: Criterion
+    judge: Evaluator, policy: Policy, checked: CheckedUtility, criterion: Criterion
 ) -> MeasuredUtility:
     """`measure_utility` by rollouts alone."""
     n = judge.episodes

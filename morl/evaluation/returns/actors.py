@@ -12,10 +12,10 @@ from morl.core.return_policies import RewardController, RewardGraph, follow_rewa
 from morl.core.row_index import find_rows
 from morl.core.simulator import Simulator
 from morl.errors import UnsupportedError
-from morl.reference.episodes import batch_choices, needed_preference
-from morl.reference.returns.masking import Masked
-from morl.reference.returns.outcomes import Outcomes
-from morl.reference.returns.readers import ReturnReader
+from morl.evaluation.episodes import batch_choices, needed_preference
+from morl.evaluation.returns.masking import Masked
+from morl.evaluation.returns.outcomes import Outcomes
+from morl.evaluation.returns.readers import ReturnReader
 
 _LARGEST_BATCH = 2**16
 _COST_OF_A_CALL = 40

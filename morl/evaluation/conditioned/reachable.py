@@ -20,7 +20,7 @@ from morl.core.seeds import quiet_stream
 from morl.core.tabular import describe_states
 from morl.core.world import NO_HORIZON, fold_parts
 from morl.errors import TooLargeError
-from morl.reference.conditioned.asking import Asker
+from morl.evaluation.conditioned.asking import Asker
 
 MAX_PAIRS = 4_000_000
 MAX_LINKS = 30_000_000

@@ -17,8 +17,8 @@ from morl.core.simulator import Simulator
 from morl.core.tabular import END, TabularModel, tabular_model
 from morl.core.world import fold_parts
 from morl.errors import TooLargeError
-from morl.reference.returns.merging import number_rows
-from morl.reference.tabulation import kept_model
+from morl.evaluation.returns.merging import number_rows
+from morl.evaluation.tabulation import kept_model
 
 MAX_NUMBERS = 2**25
 """Outcomes × (objectives + 3)."""

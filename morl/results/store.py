@@ -20,15 +20,15 @@ from morl.errors import InputError
 from morl.experiments import journals, result_files
 from morl.experiments.experiment import JUDGE_VERSION
 from morl.experiments.placing import Places
-from morl.experiments.records import (
+from morl.experiments.result_files import FORMAT
+from morl.results.records import (
     BenchmarkRecord,
     Failure,
     InstanceRecord,
     Optimum,
     Results,
-    RunRecord,
+    Run,
 )
-from morl.experiments.result_files import FORMAT
 from morl.solving.checkpoint import Checkpoint
 
 RUNS, REFERENCES = "runs", "references"
@@ -326,8 +326,8 @@ class ResultStore:
         )
 
 
-def _run_record(header: dict[str, Any], key: str, benchmark: str, solver: str) -> RunRecord:
-    return RunRecord(
+def _run_record(header: dict[str, Any], key: str, benchmark: str, solver: str) -> Run:
+    return Run(
         key=key,
         benchmark=benchmark,
         solver=solver,

@@ -17,8 +17,8 @@ from morl.core.seeds import SCRIPTED, new_stream
 from morl.core.simulator import Simulator
 from morl.core.tabular import TabularModel, tabular_model
 from morl.errors import InputError, TooLargeError, UnsupportedError
+from morl.evaluation.episodes import choices
 from morl.metrics.arrays import as_vector
-from morl.reference.episodes import choices
 
 _MOST_SENSORS, _TRIES = 12, 32
 

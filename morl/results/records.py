@@ -9,7 +9,7 @@ from morl.solving.checkpoint import Checkpoint
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class RunRecord:
+class Run:
     """One solver on one instance with one seed.
 
     Attributes
@@ -59,6 +59,8 @@ class InstanceRecord:
         A kind is absent where none can be had, and `reference_note` then says why.
     missed_aims
         The warnings of references that missed their aim, or could not be certified.
+    random_value
+        With one objective: what uniformly random actions earn, where that is known.
     """
 
     id: str
@@ -69,6 +71,7 @@ class InstanceRecord:
     references: dict[FrontKind, Reference]
     reference_note: str = ""
     missed_aims: tuple[str, ...] = ()
+    random_value: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,6 +143,8 @@ class Results:
         Runs that raised, ran out of time or lost their worker. They are tried again next time.
     unsupported
         Runs that the solver refused before it started.
+    damaged
+        Runs that have lost checkpoints to a damaged file. Those that are whole still count.
     missing
         The number of runs not yet made.
     outdated
@@ -153,9 +158,10 @@ class Results:
     study: str | None
     benchmarks: list[BenchmarkRecord]
     instances: dict[str, InstanceRecord]
-    runs: list[RunRecord]
+    runs: list[Run]
     failures: list[Failure] = field(default_factory=list)
     unsupported: list[Failure] = field(default_factory=list)
+    damaged: list[Failure] = field(default_factory=list)
     missing: int = 0
     description: str = ""
     outdated: bool = False

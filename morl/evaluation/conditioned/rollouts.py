@@ -9,7 +9,7 @@ from morl.core.arrays import Array, Flags, Floats, Ints, Stream
 from morl.core.compile.kernel import is_compiled, rules_kernel
 from morl.core.instance import Instance
 from morl.core.world import NEGLIGIBLE_DISCOUNT, NO_HORIZON, fold_parts
-from morl.reference.conditioned.asking import Asker
+from morl.evaluation.conditioned.asking import Asker
 
 _STATE_CELLS = 2**24
 _MOST_ENVIRONMENTS = 128

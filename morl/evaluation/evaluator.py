@@ -18,10 +18,10 @@ from morl.core.seeds import derive_seed, new_stream, quiet_stream, whole_number
 from morl.core.solutions import Evaluation
 from morl.core.world import EPISODE
 from morl.errors import InputError, TooLargeError, UnsupportedError
-from morl.reference.chains import controller_value
-from morl.reference.episodes import begun_world, needed_preference, play
-from morl.reference.returns.flow import Atoms, policy_atoms, policy_mean
-from morl.reference.tabulation import checked_preference, kept_model, tabulate
+from morl.evaluation.chains import controller_value
+from morl.evaluation.episodes import begun_world, needed_preference, play
+from morl.evaluation.returns.flow import Atoms, policy_atoms, policy_mean
+from morl.evaluation.tabulation import checked_preference, kept_model, tabulate
 
 _LARGEST_BATCH, _REPLAYS = 256, 16
 _EARNINGS = {"reward", "accrued"}
@@ -76,17 +76,17 @@ def evaluate(
 
 def judge_and_policy(
     instance: Instance, policy: Policy | Act, episodes: int, seed: int, preference: ArrayLike | None
-) -> tuple["Judge", Policy]:
+) -> tuple["Evaluator", Policy]:
     """Check a user's arguments."""
     instance, chosen = as_instance(instance), as_policy(policy)
     episodes, seed = whole_number("episodes", episodes, minimum=2), whole_number("seed", seed)
     if chosen is None:
         raise InputError(f"{policy!r:.60} is not a policy: give one of a solution's `policies`")
-    return Judge(instance, episodes, seed, checked_preference(instance, preference)), chosen
+    return Evaluator(instance, episodes, seed, checked_preference(instance, preference)), chosen
 
 
 @dataclass(frozen=True, eq=False)
-class Judge:
+class Evaluator:
     """Measures policies on one instance. It calls `on_episode` before each piece of its work."""
 
     instance: Instance

@@ -1,6 +1,5 @@
 """Measures a solver's answer on one instance."""
 
-import contextlib
 import dataclasses
 import functools
 from collections.abc import Callable
@@ -12,22 +11,20 @@ from morl.core.arrays import Floats
 from morl.core.conditioned import AtPreference, takes_preference
 from morl.core.instance import Instance
 from morl.core.policy import Policy
+from morl.core.policy_arrays import policy_digests
 from morl.core.seeds import derive_seed
-from morl.core.solutions import Evaluation, FrontKind, SolutionSet
+from morl.core.solutions import Evaluation, FrontKind, SolutionSet, checked_values
 from morl.core.solver import Criterion, Progress, checked_policies
-from morl.envs.foreign import GymnasiumInstance
-from morl.errors import InputError, TooLargeError, UnsupportedError
-from morl.reference.conditioned import checked_weights, measure_conditioned
-from morl.reference.distributions import MeasuredUtility, measure_utility
-from morl.reference.evaluation import Judge
-from morl.solving.checkpoint import checked_values
-from morl.solving.policy_arrays import policy_digests
+from morl.errors import InputError
+from morl.evaluation.conditioned import checked_weights, measure_conditioned
+from morl.evaluation.distributions import MeasuredUtility, measure_utility
+from morl.evaluation.evaluator import Evaluator
 
 JUDGED_EPISODES = 100
 
 
 @dataclasses.dataclass(eq=False)
-class AnswerJudge:
+class AnswerEvaluator:
     """Judges one answer after another. A policy that has not changed is not played again.
 
     Attributes
@@ -56,7 +53,7 @@ class AnswerJudge:
     @functools.cached_property
     def _modelled(self) -> Instance:
         """The twin serves only if it shows observations in the form that policies learnt."""
-        twin, seen = modelled(self.instance), self.instance.simulator.public_observation_space
+        twin, seen = self.instance.modelled, self.instance.simulator.public_observation_space
         return (
             twin if twin.simulator.public_observation_space.shape == seen.shape else self.instance
         )
@@ -68,7 +65,7 @@ class AnswerJudge:
         policies = checked_policies(progress)
         conditioned = len(policies) == 1 and takes_preference(policies[0])
         problem = self._modelled if conditioned or self.utility else self.instance
-        judge = Judge(problem, self.episodes, self.seed, on_episode=on_episode)
+        judge = Evaluator(problem, self.episodes, self.seed, on_episode=on_episode)
         self._known, self._latest = self._latest, {}
         if conditioned:
             answer = self._over_weights(policies[0], judge)
@@ -76,7 +73,7 @@ class AnswerJudge:
             answer = self._one_by_one(policies, progress.claimed, judge)
         return self._with_utility(answer, judge)
 
-    def _over_weights(self, agent: Policy, judge: Judge) -> SolutionSet:
+    def _over_weights(self, agent: Policy, judge: Evaluator) -> SolutionSet:
         measure = functools.partial(measure_conditioned, judge, weights=self._weights)
         (found,) = self._each("conditioned", measure, (agent,))
         return SolutionSet(
@@ -87,7 +84,9 @@ class AnswerJudge:
             weights=found.weights,
         )
 
-    def _one_by_one(self, policies: tuple[Policy, ...], claims: Any, judge: Judge) -> SolutionSet:
+    def _one_by_one(
+        self, policies: tuple[Policy, ...], claims: Any, judge: Evaluator
+    ) -> SolutionSet:
         claimed = None if claims is None else self._claims(claims, policies)
         if policies:
             values, errors = stacked(self._each("value", judge.measure, policies))
@@ -104,7 +103,7 @@ class AnswerJudge:
             raise InputError(f"the solver claimed values of shape {claimed.shape}, not {shape}")
         return claimed
 
-    def _with_utility(self, answer: SolutionSet, judge: Judge) -> SolutionSet:
+    def _with_utility(self, answer: SolutionSet, judge: Evaluator) -> SolutionSet:
         """Under ESR and chance, values alone do not give a utility."""
         if (utility := self.utility) is None or not len(answer):
             return answer
@@ -116,7 +115,7 @@ class AnswerJudge:
         if not answer.policies:
             return answer
 
-        def measure(policy: Policy, judge: Judge = judge) -> MeasuredUtility:
+        def measure(policy: Policy, judge: Evaluator = judge) -> MeasuredUtility:
             return measure_utility(judge, policy, utility, self.criterion)
 
         found = self._each("utility", measure, answer.policies)
@@ -139,16 +138,6 @@ class AnswerJudge:
             self._latest[what, digest] = self._known[what, digest]
             results.append(self._known[what, digest])
         return results
-
-
-def modelled(instance: Instance) -> Instance:
-    """Our twin of someone else's environment, if there is one: on it, values can be exact."""
-    if isinstance(instance, GymnasiumInstance):
-        from morl.benchmarks.twins import known_id, twin_of
-
-        with contextlib.suppress(UnsupportedError, TooLargeError):
-            return twin_of(instance) if known_id(instance.env_id) else instance
-    return instance
 
 
 def stacked(results: list[Evaluation]) -> tuple[Floats, Floats | None]:

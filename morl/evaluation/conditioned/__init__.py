@@ -13,12 +13,12 @@ from morl.core.instance import Instance
 from morl.core.policy import Act, Policy, as_policy, told
 from morl.core.seeds import derive_seed, new_stream, quiet_stream, whole_number
 from morl.errors import InputError, TooLargeError
+from morl.evaluation.conditioned.asking import ADVICE, Asker
+from morl.evaluation.conditioned.reachable import reachable_values
+from morl.evaluation.conditioned.rollouts import rollout_returns
+from morl.evaluation.evaluator import Evaluator, judge_and_policy
 from morl.metrics.arrays import as_points
 from morl.metrics.regret import spread_weights
-from morl.reference.conditioned.asking import ADVICE, Asker
-from morl.reference.conditioned.reachable import reachable_values
-from morl.reference.conditioned.rollouts import rollout_returns
-from morl.reference.evaluation import Judge, judge_and_policy
 
 PREFERENCES = 100
 MAX_PREFERENCES = 100_000
@@ -116,7 +116,7 @@ def _check_count(count: int) -> None:
         raise TooLargeError(f"there are {count:,} weights, and the limit is {MAX_PREFERENCES:,}")
 
 
-def measure_conditioned(judge: Judge, agent: Policy, weights: Floats) -> ConditionedValues:
+def measure_conditioned(judge: Evaluator, agent: Policy, weights: Floats) -> ConditionedValues:
     act = told(agent.start(seed=0))
     if not (agent.deterministic and agent.memoryless and {"mask", "preference"} >= {*act.signals}):
         found = [judge.measure(AtPreference(agent, each)) for each in weights]
@@ -134,7 +134,7 @@ def measure_conditioned(judge: Judge, agent: Policy, weights: Floats) -> Conditi
     return measured
 
 
-def _in_batches(judge: Judge, asker: Asker) -> ConditionedValues:
+def _in_batches(judge: Evaluator, asker: Asker) -> ConditionedValues:
     instance, weights, n = judge.instance, asker.weights, judge.episodes
     simulator, no_errors = instance.simulator, np.zeros_like(weights)
     if simulator.finite and not simulator.noisy_observations:

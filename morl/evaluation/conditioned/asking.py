@@ -8,7 +8,7 @@ from morl.core.arrays import Array, Flags, Floats, Ints
 from morl.core.policy import Told
 from morl.core.simulator import Simulator
 from morl.errors import InputError
-from morl.reference.episodes import batch_choices
+from morl.evaluation.episodes import batch_choices
 
 _CELLS_PER_CALL = 2**23
 _KEPT_AT_FIRST, _KEPT_LATER, _ASKED_AGAIN = 32, 4, 1024

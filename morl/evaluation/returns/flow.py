@@ -11,9 +11,9 @@ from morl.core.policy import Policy
 from morl.core.tabular import END
 from morl.core.world import NEGLIGIBLE_DISCOUNT
 from morl.errors import TooLargeError, UnsupportedError
-from morl.reference.returns.actors import actor_of
-from morl.reference.returns.merging import number_rows, rounded
-from morl.reference.returns.outcomes import outcomes_of
+from morl.evaluation.returns.actors import actor_of
+from morl.evaluation.returns.merging import number_rows, rounded
+from morl.evaluation.returns.outcomes import outcomes_of
 
 MAX_WORK = 5 * 10**7
 """The outcomes that may be followed in all, which takes a few seconds."""

@@ -1,0 +1,1 @@
+"""Lists the returns that a policy can have on a finite instance."""
