@@ -1,9 +1,7 @@
 """`python -m tests.released.freeze` records what a release promises. It only ever adds."""
 
 import contextlib
-import inspect
 import json
-import re
 import runpy
 import shutil
 import tempfile
@@ -11,25 +9,18 @@ import tomllib
 from pathlib import Path
 
 import numpy as np
-import typer.main
 
 import morl
 from morl.benchmarks.tabular.instance import TabularInstance
 from morl.benchmarks.tabular.outcomes import PackedOutcomes, outcome_type
 from morl.benchmarks.vgdl.generators import GENERATORS
-from morl.cli import build_app, main
+from morl.cli import main
 from morl.core.fields import flattened
-from morl.core.registry import DOMAINS, GYMNASIUM_IDS, POLICIES, SOLVERS
+from morl.core.registry import DOMAINS
 from morl.core.seeds import Draws
-from morl.experiments.batches import BenchmarkKeys, GymnasiumKeys, JudgingKeys
-from morl.experiments.bundled import bundled_files
-from morl.experiments.loading import ExperimentKeys, load_experiment
-from morl.experiments.roster import SolverKeys
-from morl.experiments.runner import run_experiment
-from morl.reports.choices import Choices
 
 HERE = Path(__file__).parent
-SURFACE, TRAJECTORIES = HERE / "surface.txt", HERE / "trajectories.jsonl"
+TRAJECTORIES = HERE / "trajectories.jsonl"
 
 PROGRAMS = sorted(HERE.glob("programs/*.py"))
 VARIANTS = {
@@ -55,69 +46,6 @@ VARIANTS = {
     ],
     "vgdl": [{"game": game} for game in GENERATORS if game != "aliens"],
 }
-
-
-def surface():
-    """A line for each public name, parameter, default, setting and flag."""
-    modules = {"morl": morl, "morl.benchmarks.gdl": morl.benchmarks.gdl}
-    modules |= {f"morl.{n}": getattr(morl, n) for n in ("metrics", "plots", "statistics", "extend")}
-    for prefix, module in modules.items():
-        for name in module.__all__:
-            yield from _described(f"{prefix}.{name}", getattr(module, name))
-    for name in morl.domains():
-        yield f"domain {name}: morl.benchmarks.{DOMAINS[name].__name__}, {GYMNASIUM_IDS[name]}"
-        yield from _settings(f"family {name}", DOMAINS[name])
-        yield from _settings(f"instance {name}", DOMAINS[name].instance_type)
-    for name in SOLVERS.names():
-        yield from _settings(f"solver {name}", SOLVERS[name])
-    for keys in ExperimentKeys, SolverKeys, BenchmarkKeys, JudgingKeys, GymnasiumKeys, Choices:
-        yield from _settings(f"experiment {keys.__name__}", keys)
-    yield from (f"bundled {name}" for name in bundled_files())
-    yield from (f"policy {kind}" for kind in POLICIES.names())
-    yield from _commands("morl", typer.main.get_command(build_app()))
-
-
-def _described(name, item):
-    if inspect.isclass(item):
-        members = [key for key in vars(item) if key[0] != "_" and not key.startswith("model_")]
-        methods = [key for key in ("__init__", *members) if key in vars(item)]
-        return [f"{name}: {key}" for key in ("", *members)] + [
-            line
-            for key in methods
-            if inspect.isroutine(method := getattr(item, key))
-            for line in _described(f"{name}.{key}", getattr(method, "__func__", method))
-        ]
-    if not inspect.isfunction(item):
-        return [name]
-    return [
-        f"{name}: {'keyword' if each.kind >= each.KEYWORD_ONLY else place} "
-        f"{each.replace(annotation=each.empty)}"
-        for place, each in enumerate(inspect.signature(item).parameters.values())
-    ] or [name]
-
-
-def _settings(name, model):
-    return [
-        f"{name}: {key} = {field.default!r:.60}" for key, field in model.model_fields.items()
-    ] or [name]
-
-
-def breaches(promised, now):
-    """What would stop a released program: a line that is gone, or a new argument that it lacks."""
-    owners = {line.partition(":")[0] for line in promised}
-    added = {line for line in now - promised if line.partition(":")[0] in owners}
-    required = r": (\d+|keyword) \w+$|= PydanticUndefined$| \(required\)$"
-    kept = now | {line.partition(":")[0] for line in now}
-    return sorted((promised - kept) | {line for line in added if re.search(required, line)})
-
-
-def _commands(name, command):
-    for parameter in command.params:
-        yield f"{name} {' '.join(parameter.opts)}"
-        default = "(required)" if parameter.required else f"= {parameter.default}"
-        yield f"{name}: {parameter.opts[0]} {default}"
-    for word, inner in getattr(command, "commands", {}).items():
-        yield from _commands(f"{name} {word}", inner)
 
 
 def trajectory(instance, steps=100):
@@ -202,9 +130,14 @@ def result_of(program):
 
 
 def _write_own_results(folder):
-    """A results folder of a user's own solvers. Its report is not kept."""
-    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
-        run_experiment(load_experiment(HERE / "sources" / "own.toml"), folder)
+    """A results folder of a user's own solvers."""
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        contextlib.chdir(scratch),
+        contextlib.suppress(SystemExit),
+    ):
+        main(["run", str(HERE / "sources" / "own.toml"), "--out", str(folder)])
+    _keep_only_the_scores(folder)
     shutil.rmtree(folder / "failures", ignore_errors=True)  # tracebacks name this machine's paths
 
 
@@ -240,7 +173,6 @@ def _write_open_competition(folder):
 
 
 if __name__ == "__main__":
-    _add_lines(SURFACE, surface())
     _add_lines(TRAJECTORIES, list(_new_pins()))
     version = tomllib.loads((HERE.parents[1] / "pyproject.toml").read_text())["project"]["version"]
     if not (release := HERE / version).exists():

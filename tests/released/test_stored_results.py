@@ -1,0 +1,132 @@
+"""Results folders that a release wrote open whole."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import morl
+from morl.experiments.baselines import FOLDER as BASELINES
+from morl.experiments.baselines import read_baselines
+from morl.experiments.upgrades import _played_otherwise
+from morl.results.store import ResultStore
+from morl.solving.function_solver import FunctionSolver
+
+PEERS = ("envelope", "gpi-ls", "pcn", "capql", "eupg")
+
+
+def test_results_open_with_their_policies(release):
+    then, now = (
+        pd.read_csv(release / "results" / "results.csv"),
+        morl.load_results(release / "results"),
+    )
+    numbers = ["steps", "eum", "mul", "additive_epsilon", "hypervolume"]
+    np.testing.assert_allclose(now[numbers], then[numbers], atol=1e-9)
+    store = ResultStore(release / "results")
+    for run in store.read().runs:
+        final = run.checkpoints[-1]
+        again = morl.evaluate(store.instance(run.instance), store.policies(run.key)[0])
+        assert (abs(again.value - final.values[0]) <= 1e-9 + 6 * again.standard_error).all()
+
+
+def test_results_resume_and_report_without_a_new_run(release):
+    folder = release / "results"
+    then = pd.read_csv(folder / "results.csv")
+    runs = {path: path.read_bytes() for path in folder.glob("runs/*")}
+    now = morl.run(folder / "experiment.toml", out=folder, jobs=1)
+    assert {path: path.read_bytes() for path in folder.glob("runs/*")} == runs
+    pd.testing.assert_frame_equal(now[then.columns], then, check_dtype=False, atol=1e-9)
+    assert "momcts" in (folder / "report.html").read_text()
+
+
+def test_runs_of_every_source_open_with_the_scores_that_they_had(paper):
+    then, now = pd.read_csv(paper / "results.csv"), morl.load_results(paper)
+    assert set(then["source"]) == {"run", "recorded", "imported"}
+    assert all(then[name].count() for name in ("split", "utility_regret", "preference_regret"))
+    now = pd.read_csv(io.StringIO(now.to_csv(index=False)))
+    pd.testing.assert_frame_equal(now[then.columns], then, check_dtype=False, atol=1e-9)
+
+
+def assert_policies_earn_what_is_stored(folder, of_peers):
+    store, kinds = ResultStore(folder), set()
+    results = store.read()
+    for run in results.runs:
+        if (run.solver_name in PEERS) != of_peers or run.source == "imported":
+            continue
+        final, policy = run.checkpoints[-1], store.policies(run.key)[-1]
+        again = morl.evaluate(store.instance(run.instance), policy)
+        errors = again.standard_error
+        errors = errors if final.standard_errors is None else errors + final.standard_errors[-1]
+        assert (abs(again.value - final.values[-1]) <= 1e-6 + 6 * errors).all(), run.solver
+        kinds |= {policy.kind, getattr(policy, "agent", policy).kind}
+    return kinds
+
+
+def test_stored_networks_and_policies_for_a_utility_act_as_they_did(paper):
+    kinds = assert_policies_earn_what_is_stored(paper, of_peers=False)
+    assert kinds >= {"at-preference", "conditioned-q", "masked", "return-table", "plan"}
+    store = ResultStore(paper)
+    for benchmark in store.read().benchmarks:
+        for name, best in benchmark.optima.items():
+            policy = store.optimal_policy(best)
+            found = morl.return_distribution(store.instance(name), policy)
+            meals = morl.metrics.FishwoodMeals()(found.returns) @ found.probabilities
+            assert benchmark.utility != "fishwood" or meals == pytest.approx(best.utility)
+            kinds.add(policy.kind)
+    assert "reward-controller" in kinds
+
+
+@pytest.mark.slow
+def test_the_peers_stored_policies_act_as_they_did(paper):
+    kinds = assert_policies_earn_what_is_stored(paper, of_peers=True)
+    assert kinds >= {*PEERS, "gpi-ls-actor"}
+
+
+def test_a_stored_recording_goes_on(paper):
+    sea = morl.instance_from_dict({"domain": "deep-sea-treasure"})
+    with morl.Recorder(paper, sea, solver="diver", seed=1) as record:
+        record(30, [morl.extend.Plan([1])])
+    rows = morl.load_results(paper).query("solver == 'diver'")
+    assert list(zip(rows["steps"], rows["points"], strict=True)) == [(10, 1), (20, 2), (30, 1)]
+
+
+def test_users_runs_open(release):
+    assert len(ResultStore(release / "own").read().runs) >= 5
+
+
+@pytest.mark.parametrize("release", ["0.1.0"], indirect=True)
+@pytest.mark.usefixtures("undrawn")
+def test_users_runs_are_kept_judged_again_or_made_again_as_each_needs(release, monkeypatch, cli):
+    monkeypatch.chdir(folder := release / "own")
+    before = {path: path.read_bytes() for path in folder.glob("runs/*")}
+    assert "earlier version of the judge" in cli("report", folder).err
+    then = morl.load_results(folder).query("final").set_index(["benchmark", "solver"])
+    assert then["eum"]["continuous", "own:grazing"] == pytest.approx((-2 + 1) / 2)
+
+    resumed = cli("run", "experiment.toml", "--out", folder, "--jobs", 1)
+    assert resumed.status == 1 and "1 of 6 runs" in resumed.err and "earlier" not in resumed.err
+    now = morl.load_results(folder).query("final").set_index(["benchmark", "solver"])
+    assert sorted((folder / "ran.txt").read_text().split()) == ["boaster", "first_legal"]
+    assert all(path.read_bytes() == content for path, content in before.items())
+    assert now["seconds"]["calm"].equals(then["seconds"]["calm"])
+    assert now["seconds"]["discounted"].item() != then["seconds"]["discounted"].item()
+    assert now["eum"]["continuous", "own:grazing"] == pytest.approx((-3 + 1) / 2)
+    assert (then["eum"]["masked"].item(), now["eum"]["masked"].item()) == (0, 9)
+
+
+def test_a_run_that_looked_at_the_frozen_state_is_made_again():
+    def blind(env, steps, seed):
+        state = env.reset()[0]
+        yield lambda observation: int(state[0])
+
+    def peeking(env, steps, seed):
+        yield lambda observation: int(env.state[0])
+
+    instance = morl.instance_from_dict({"domain": "traveller"})
+    solvers = [FunctionSolver(function=each, given={}) for each in (blind, peeking)]
+    assert [_played_otherwise(instance, True, each) for each in solvers] == [False, True]
+
+
+def test_the_wheel_holds_the_baselines():
+    assert read_baselines(next(BASELINES.iterdir()))[0]["source"] == "shipped"
