@@ -27,21 +27,22 @@ class Answer:
         self._policies: list[Policy] = []
         self._vectors: list[Any] = []
 
-    def update(self, item: Any) -> None:
+    def update(self, item: Any) -> bool:
+        """True if the item joined the earlier answer, be that empty; False if it replaced it."""
         self.given = True
         if (policy := as_policy(item)) is not None:
             if takes_preference(policy):
                 self._replace(Progress([policy]))
-                return
+                return False
             if not hasattr(item, "start"):
                 check_acts_alone(item)
             if len(earlier := self._latest.policies) == 1 and takes_preference(earlier[0]):
-                self._replace(Progress())
-            self._join(self._policies, policy)
-            return
+                self._replace(Progress([policy]))
+                return False
+            return self._join(self._policies, policy)
         if item is None or isinstance(item, Progress):
             self._replace(Progress(checked_policies(item), item.claimed) if item else Progress())
-            return
+            return False
         if hasattr(item, "detach") or hasattr(item, "columns"):  # a tensor or a DataFrame
             item = item.tolist() if hasattr(item, "detach") else np.asarray(item)
         is_collection = isinstance(item, Iterable) and getattr(item, "ndim", 1) > 0
@@ -49,12 +50,12 @@ class Answer:
         policies = [each for each in map(as_policy, members) if each is not None]
         if policies and len(policies) == len(members):
             self._replace(Progress(policies))
-            return
+            return False
         values = self._numbers(members, item)
         if values.ndim == 1 and len(values) == self._d:
-            self._join(self._vectors, values)
-        else:
-            self._replace(Progress(claimed=values.reshape(-1, self._d)))
+            return self._join(self._vectors, values)
+        self._replace(Progress(claimed=values.reshape(-1, self._d)))
+        return False
 
     def _numbers(self, members: list[Any], item: Any) -> Any:
         try:
@@ -71,11 +72,12 @@ class Answer:
     def _replace(self, progress: Progress) -> None:
         self._latest, self._policies, self._vectors = progress, [], []
 
-    def _join(self, joined: list[Any], item: Any) -> None:
+    def _join(self, joined: list[Any], item: Any) -> bool:
         if self._single:
             self._latest = Progress()
             joined.clear()
         joined.append(item)
+        return not self._single
 
     def progress(self) -> Progress:
         latest = self._latest
