@@ -3,6 +3,7 @@
 import contextlib
 import inspect
 import json
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from importlib.resources import files
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from morl import metrics
 from morl.benchmarks.minecart.front import round_trips
 from morl.benchmarks.tabular.exploring import explored_model
 from morl.benchmarks.twin_check import check_twin
@@ -17,8 +19,10 @@ from morl.core.instance import Instance
 from morl.core.policy import Policy
 from morl.core.registry import DOMAINS
 from morl.core.seeds import whole_number
+from morl.core.solutions import FrontKind, Reference
 from morl.envs.foreign import GymnasiumInstance
 from morl.errors import TooLargeError, UnsupportedError, import_extra, unknown_name
+from morl.reference.fronts import reference_front
 
 _ENDLESS = 2**53
 
@@ -112,6 +116,44 @@ def twin_of(original: GymnasiumInstance) -> Instance:
         kwargs=original.kwargs,
     )
     return twin.replace(horizon=None) if twin.horizon == _ENDLESS else twin
+
+
+def reference_of(
+    instance: Instance, kind: FrontKind, tolerance: float | None
+) -> tuple[Reference, tuple[Policy, ...]]:
+    """Any instance's reference, and the policies that earn it where they are known.
+
+    Someone else's environment has its twin's front, or else the one that it declares. A warning
+    says where the reference is less than was asked for, and points at the caller.
+
+    Raises
+    ------
+    UnsupportedError, TooLargeError
+        If there is none.
+    """
+    if not isinstance(instance, GymnasiumInstance):
+        return _computed(instance, kind, tolerance)
+    if known_id(instance.env_id):
+        try:
+            return _computed(twin_of(instance), kind, tolerance)
+        except (UnsupportedError, TooLargeError) as error:
+            warnings.warn(f"{instance.env_id} has no certified front: {error}", stacklevel=2)
+    if (points := instance.declared_front()) is None:
+        raise UnsupportedError(f"{instance.env_id} declares no Pareto front")
+    prune = metrics.pareto_front if kind == "pareto" else metrics.convex_coverage_set
+    method = "the environment's own pareto_front, pruned"
+    return Reference(prune(points), "declared", method=method), ()
+
+
+def _computed(
+    instance: Instance, kind: FrontKind, tolerance: float | None
+) -> tuple[Reference, tuple[Policy, ...]]:
+    with warnings.catch_warnings(record=True, action="always") as notes:
+        front = reference_front(instance, kind, tolerance=tolerance)
+    for note in notes:
+        if note.filename == __file__:
+            warnings.warn(note.message, stacklevel=3)
+    return Reference.computed(front.values, front.error, front.method), front.policies
 
 
 class _Twin(NamedTuple):
