@@ -23,6 +23,7 @@ from morl.reports.style import (
     add_legend,
     add_note,
     color,
+    make_logarithmic,
     new_axes,
     new_figure,
     tidy,
@@ -122,9 +123,9 @@ def _draw_learning(
             _draw_band(ax, steps, found, label, looks[solver], ended)
         else:
             others.append(np.column_stack([steps, moments(group.samples(matrices))[1]]))
-    if logarithmic and ax.lines:
-        ax.set_xscale("log")
     _draw_others(ax, others)
+    if logarithmic and ax.has_data():
+        make_logarithmic(ax, "x")
     _label_steps(ax)
     for mean, look in levels:
         ax.axhline(mean, linewidth=1.2, linestyle="-.", **look)
@@ -323,7 +324,7 @@ def _mark_the_best(ax: Axes, groups: Sequence[Group], measure: Measure, choices:
         return
     heights = np.concatenate([np.empty(0), *(np.ravel(line.get_ydata()) for line in ax.lines)])
     if measure.best is None and len(heights) and heights.min() > 0:
-        ax.set_yscale("log")
+        make_logarithmic(ax, "y")
         return
     gaps = np.abs(heights - (measure.best or 0))
     if measure.normalised and not choices.y_axis:

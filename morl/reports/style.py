@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Literal
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -56,6 +56,14 @@ def tidy(ax: Axes) -> Axes:
     ax.xaxis.label.set_fontsize(9)
     ax.yaxis.label.set_fontsize(9)
     return ax
+
+
+def make_logarithmic(ax: Axes, axis: Literal["x", "y"]) -> None:
+    """Call it after drawing. Matplotlib gives no room to data that differ only by rounding."""
+    low, high = getattr(ax.dataLim, f"interval{axis}")
+    if 0 < low <= high < low * (1 + 1e-9):
+        ax.set(**{f"{axis}lim": (low / 2, high * 2)})
+    ax.set(**{f"{axis}scale": "log"})
 
 
 def add_legend(figure: Figure, title: str = "") -> None:

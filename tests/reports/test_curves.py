@@ -74,3 +74,11 @@ def test_of_many_solvers_the_best_get_colours_unless_the_user_names_them():
     }
     named = drawn(runs, solvers=[each.solver for each in runs])
     assert sum(name[0] == "s" for name in lines(named)) == 12
+
+
+@pytest.mark.parametrize("steps", [1, 7, 1000, 123_457])
+@pytest.mark.parametrize("y_axis", ["log", "linear"])
+def test_a_single_point_has_room_on_both_axes(steps, y_axis):
+    ax = drawn(seeds("s", [{steps: 100}] * 2), y_axis=y_axis)
+    for (low, high), value in (ax.get_xlim(), steps), (ax.get_ylim(), 100):
+        assert low < 0.99 * value < 1.01 * value < high

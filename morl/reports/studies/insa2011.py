@@ -8,7 +8,7 @@ from morl.core.instance_files import instance_from_dict
 from morl.reports.curves import learning_curve
 from morl.reports.groups import Group, Measure, by_solver, solver_looks
 from morl.reports.page import Gallery, Picture, Section
-from morl.reports.style import add_legend, new_axes
+from morl.reports.style import add_legend, make_logarithmic, new_axes
 from morl.reports.summaries import estimate
 from morl.reports.tables import Cell, Table
 from morl.reports.text import escape_mathtext
@@ -67,6 +67,7 @@ def _by_complexity(scored: Scored, group: Group) -> Picture:
     for solver, rows in by_solver(group.final):
         look = {**solver_looks(scored)[solver], "markersize": 2.5, "alpha": 0.6, "linestyle": ""}
         ax.plot(rows["complexity"], rows[_REWARD.column], label=escape_mathtext(solver), **look)
-    ax.set(xscale="log", xlabel="Complexity", ylabel=_REWARD.title)
+    make_logarithmic(ax, "x")
+    ax.set(xlabel="Complexity", ylabel=_REWARD.title)
     add_legend(figure)
     return Picture(f"figure 4 {group.label}", figure, group.label)

@@ -10,7 +10,7 @@ import numpy as np
 from morl.core.arrays import Floats
 from morl.reports.groups import solver_looks
 from morl.reports.page import Gallery, Picture, Section
-from morl.reports.style import add_legend, new_axes
+from morl.reports.style import add_legend, make_logarithmic, new_axes
 from morl.reports.tables import Cell, Table
 from morl.reports.text import escape_mathtext
 from morl.results.records import Run
@@ -31,7 +31,8 @@ def sections(scored: Scored) -> list[Section]:
         for solver, curve in shares.items():
             steps = [each.steps for each in unmasked[game][solver][0].checkpoints]
             ax.plot(steps, curve, label=escape_mathtext(solver), **solver_looks(scored)[solver])
-        ax.set(xscale="log", xlabel="Steps", ylabel="Illegal choices", ylim=(0, 1))
+        make_logarithmic(ax, "x")
+        ax.set(xlabel="Steps", ylabel="Illegal choices", ylim=(0, 1))
         add_legend(figure)
         curves.append(Picture(f"illegal moves {game}", figure, game))
     caption = "The share of choices that were illegal, since the checkpoint before."
