@@ -18,8 +18,16 @@ from morl.errors import InputError
 from morl.results.records import BenchmarkRecord, InstanceRecord, Results, Run
 from morl.scoring.answers import SCORES, score_answers
 from morl.scoring.cache import ScoreCache, answer_key, scorer_key
+from morl.scoring.columns import columns_in
 from morl.scoring.progress import Progress, unwatched
-from morl.scoring.scorer import KIND_CODES, ROUNDING, SINGLE_PRECISION, Scorer, convex_part
+from morl.scoring.scorer import (
+    KIND_CODES,
+    ROUNDING,
+    SINGLE_PRECISION,
+    Scorer,
+    convex_part,
+    weights_name,
+)
 from morl.solving.checkpoint import Checkpoint
 
 COLUMNS = (
@@ -35,7 +43,7 @@ COLUMNS = (
     *("hypervolume_ratio", "nhgr", "eugr"),
     *("utility", "utility_regret", "utility_standard_error", "optimum_error", "criterion"),
     *("optimum_label", "utility_name", "normalised_preference_regret"),
-    *("ref_point", "cardinality", "sparsity", "source", "reference_hypervolume"),
+    *("ref_point", "cardinality", "sparsity", "source", "reference_hypervolume", "weights"),
 )
 _RUN_COLUMNS = (
     *("benchmark", "instance", "solver", "seed", "source", "objectives", "gamma", "split", "scale"),
@@ -46,7 +54,7 @@ _RUN_COLUMNS = (
 _CHECKPOINT_COLUMNS = (
     *("steps", "seconds", "final", "points", "values", "value_standard_error", "claim_error"),
     *("preference_regret_standard_error", "online_reward", "online_steps", "episodes"),
-    *("utility", "utility_standard_error"),
+    *("utility", "utility_standard_error", "weights"),
 )
 _LOSSES = "mul", "additive_epsilon", "convex_epsilon", "preference_regret"
 
@@ -270,4 +278,28 @@ def _recorded(at: Checkpoint, final: bool) -> tuple[Any, ...]:
     return (
         *(at.steps, at.seconds, final, points, kind, error, claim_error, regret_error),
         *(float(at.online_reward[0]) if online else np.nan, at.online_steps, at.episodes, *utility),
+        weights_name(at.weights),
     )
+
+
+def lasting_scores(
+    benchmark: BenchmarkRecord, instances: list[InstanceRecord]
+) -> Callable[[Sequence[Checkpoint]], dict[str, float]]:
+    """The `Recorder`'s dict: the means over the instances of what no later run can change."""
+    scorers = [row_scorer(benchmark, each) for each in instances]
+    scalar = len(instances[0].objectives) == 1
+    known = all("pareto" in each.references or (scalar and each.references) for each in instances)
+    names = [
+        column.name
+        for column in columns_in("recorder")
+        if column.needs in ("", "optimum")
+        or (column.needs == "ref_point" and benchmark.ref_point)
+        or (known and not (scalar and column.name.startswith(("norm", "hyper", "nhgr", "eugr"))))
+    ]
+
+    def scores(checkpoints: Sequence[Checkpoint]) -> dict[str, float]:
+        rows = [row_of(at) for row_of, at in zip(scorers, checkpoints, strict=True)]
+        means = {name: sum(float(row[name]) for row in rows) / len(rows) for name in names}
+        return {name: mean for name, mean in means.items() if np.isfinite(mean)}
+
+    return scores

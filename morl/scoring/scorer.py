@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import functools
+import hashlib
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -263,3 +264,12 @@ class Scores:
             if beyond > pareto.slack and not may_randomise:
                 return Loss(metrics.additive_epsilon(self._pareto, self._points))
         return None
+
+
+def weights_name(weights: Floats | None) -> str:
+    """The same for the same weights, in any order and at any scale."""
+    if weights is None or not len(weights):
+        return ""
+    rows = np.round(weights / weights.sum(axis=1, keepdims=True), 5) + 0.0
+    digest = hashlib.sha256(rows[np.lexsort(rows.T)].tobytes()).hexdigest()
+    return f"{len(rows)} weights ({digest[:8]})"
