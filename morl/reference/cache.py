@@ -3,12 +3,8 @@
 import contextlib
 import dataclasses
 import hashlib
-import io
-import json
 import os
 import time
-import zipfile
-import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -19,17 +15,15 @@ import numpy as np
 import platformdirs
 import scipy
 
-from morl.core.arrays import Array
+from morl.core import archives
 from morl.core.compile.sources import source_digest
 from morl.core.files import write_atomically
-from morl.core.policy import policy_from_arrays
 from morl.core.solutions import SolutionSet
+from morl.errors import InputError
 
 LEAST_SECONDS = 1.0
 """What takes less than this is not worth a file."""
 MAX_BYTES = 2**31
-
-_DAMAGE = (OSError, EOFError, KeyError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 
 def cached(solve: Callable[..., SolutionSet], model: Any, *request: Any) -> SolutionSet:
@@ -39,14 +33,18 @@ def cached(solve: Callable[..., SolutionSet], model: Any, *request: Any) -> Solu
     """
     folder = Path(os.environ.get("MORL_CACHE") or platformdirs.user_cache_path("morl"))
     path = folder / "references" / f"{_key(solve, model, request)}.npz"
-    with contextlib.suppress(*_DAMAGE):
-        return _read(path)
+    with contextlib.suppress(InputError):
+        if header := archives.read_header(path):
+            values = archives.read_arrays(path)["values"]
+            return SolutionSet(values, archives.read_policies(path), **header)
     start = time.process_time()
     front = solve(model, *request)
     if time.process_time() - start >= LEAST_SECONDS:
         with contextlib.suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True)  # may fail, and spare the encoding
-            write_atomically(path, _encode(front))
+            header = {"kind": front.kind, "error": float(front.error), "method": front.method}
+            content = archives.encode(header, front.policies, {"values": front.values})
+            write_atomically(path, content)
             _drop_oldest(path.parent)
     return front
 
@@ -61,46 +59,6 @@ def _key(solve: Callable[..., SolutionSet], model: Any, request: Any) -> str:
             part = part.dtype, part.shape
         digest.update(repr(part).encode())
     return digest.hexdigest()[:32]
-
-
-def _encode(front: SolutionSet) -> bytes:
-    """Numbers go in the header, and an array that policies share is kept once."""
-    named: dict[int, tuple[str, Array]] = {}
-
-    def entry(array: Array) -> Any:
-        if not array.ndim:
-            return array.item()
-        return named.setdefault(id(array), (f"array{len(named)}", array))[0]
-
-    policies = [
-        (policy.kind, {key: entry(array) for key, array in policy.to_arrays().items()})
-        for policy in front.policies
-    ]
-    header = json.dumps([front.kind, float(front.error), front.method, policies]).encode()
-    arrays: list[tuple[str, Array]] = [
-        ("header", np.frombuffer(header, np.uint8)),
-        ("values", front.values),
-        *named.values(),
-    ]
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for name, array in arrays:
-            with archive.open(f"{name}.npy", "w") as member:
-                np.save(member, array, allow_pickle=False)
-    return file.getvalue()
-
-
-def _read(path: Path) -> SolutionSet:
-    with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
-        arrays = dict(archive)
-    kind, error, method, entries = json.loads(arrays["header"].tobytes())
-    policies = tuple(
-        policy_from_arrays(
-            name, {key: np.asarray(arrays.get(entry, entry)) for key, entry in fields.items()}
-        )
-        for name, fields in entries
-    )
-    return SolutionSet(arrays["values"], policies, kind, error, method=method)
 
 
 def _drop_oldest(folder: Path) -> None:

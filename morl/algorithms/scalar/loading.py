@@ -1,9 +1,7 @@
 """Reads a saved learner, and checks that its arrays fit its settings."""
 
-import json
-import zipfile
-import zlib
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,6 +11,7 @@ from morl.algorithms.scalar.agent import LinearAgent
 from morl.algorithms.scalar.learner import DECISIONS
 from morl.algorithms.scalar.saving import FORMAT, TABLES
 from morl.algorithms.scalar.solvers import LinearSolver
+from morl.core import archives
 from morl.core.agent import Spaces
 from morl.core.arrays import Array
 from morl.core.files import PathLike, check_format
@@ -34,22 +33,17 @@ def load_learner(path: PathLike) -> LinearAgent:
         With exactly the tables and the random stream that were saved.
     """
     try:
-        with open(path, "rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-            header = json.loads(archive["header"].item())
-            check_format(header["format"], FORMAT, "the saved learner")
-            return _rebuilt(header, archive)
+        content = Path(path).read_bytes()
+        if (header := archives.read_header(content, verify=True)) is None:
+            raise ValueError("it cannot be unpacked")
+        check_format(header["format"], FORMAT, "the saved learner")
+        return _rebuilt(header, archives.read_arrays(content))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from None
-    except _DAMAGE as error:
+    except (AssertionError, LookupError, OverflowError, TypeError, ValueError) as error:
         raise InputError(f"{path} is not a saved learner, or is damaged: {error}") from None
-
-
-_DAMAGE = (
-    *(AssertionError, EOFError, LookupError, NotImplementedError, OverflowError),
-    *(TypeError, ValueError, zipfile.BadZipFile, zlib.error),
-)
 
 
 def _rebuilt(header: dict[str, Any], arrays: Mapping[str, Array]) -> LinearAgent:

@@ -1,7 +1,4 @@
-"""A saved learner: a NumPy `.npz` file of plain arrays, one of which is a JSON header."""
-
-import io
-import json
+"""A saved learner: an archive of its settings, spaces, tables and random stream."""
 
 import numpy as np
 
@@ -9,6 +6,7 @@ from morl.algorithms.scalar.actions import action_layout
 from morl.algorithms.scalar.features import observation_bounds
 from morl.algorithms.scalar.learner import DECISIONS, Learner
 from morl.algorithms.scalar.settings import LinearSettings
+from morl.core import archives
 from morl.core.agent import Spaces
 from morl.core.files import PathLike, write_atomically
 
@@ -33,14 +31,12 @@ def save_learner(
         "n_actions": n_actions,
         "first_action": int(getattr(spaces.action_space, "start", 0)),
     }
-    index, content = learner.features.table, io.BytesIO()
-    np.savez_compressed(
-        content,
-        header=np.array(json.dumps(header)),
-        observation_bounds=np.array(observation_bounds(spaces.observation_space)),
-        action_bounds=action_bounds,
-        keys=index.rows[: index.size[0]],
-        rng=learner.rng,
+    index = learner.features.table
+    arrays = {
+        "observation_bounds": np.array(observation_bounds(spaces.observation_space)),
+        "action_bounds": action_bounds,
+        "keys": index.rows[: index.size[0]],
+        "rng": learner.rng,
         **{name: getattr(learner, name)[:rows] for name in TABLES},
-    )
-    write_atomically(path, content.getvalue())
+    }
+    write_atomically(path, archives.encode(header, arrays=arrays))
