@@ -15,7 +15,7 @@ from typing import Any, Self
 
 import cloudpickle
 
-from morl.core.compile.sources import code_of, imported_by, inner_code, is_installed
+from morl.core.compile.sources import code_of, imported_by, inner_code, is_installed, reached
 from morl.errors import InputError
 
 _imported_from: dict[str, tuple[Path, dict[str, bytes]]] = {}
@@ -75,15 +75,14 @@ def home_module(thing: Any) -> str:
 
 def local_modules(things: Iterable[Any]) -> list[ModuleType]:
     """The user's modules that define these things, and those that they import in turn."""
-    found: dict[str, ModuleType] = {}
-    pending = {home_module(thing) for thing in things}
-    while pending:
-        if (name := pending.pop()) not in found and is_local(name):
-            found[name] = sys.modules[name]
-            for member in list(vars(found[name]).values()):
-                with contextlib.suppress(AttributeError):
-                    pending.add(home_module(member))
-    return [found[name] for name in sorted(found) if name != "__main__"]
+
+    def imports(name: str) -> Iterator[str]:
+        for member in list(vars(sys.modules[name]).values()):
+            with contextlib.suppress(AttributeError):
+                yield from filter(is_local, [home_module(member)])
+
+    found = reached(filter(is_local, map(home_module, things)), imports)
+    return [sys.modules[name] for name in sorted(found) if name != "__main__"]
 
 
 def _import_root(module: ModuleType) -> Path | None:
@@ -103,13 +102,15 @@ def files_imported_by(module: ModuleType, names: Iterable[str]) -> dict[str, byt
 
 def _files_reached(root: Path, tops: set[str]) -> dict[str, bytes]:
     """The files of these modules and packages, and of those beside them that they import."""
-    files, seen = {}, set[str]()
-    while pending := tops - seen:
-        seen.add(top := min(pending))
+    files = {}
+
+    def imports(top: str) -> Iterator[str]:
         for file in (*root.glob(f"{top}.py"), *sorted(root.glob(f"{top}/**/*.py"))):
             files[file.relative_to(root).as_posix()] = content = file.read_bytes()
-            names = [name for code in inner_code(code_of(content)) for name in imported_by(code)]
-            tops = tops | _lying_in(root, names)
+            for code in inner_code(code_of(content)):
+                yield from _lying_in(root, imported_by(code))
+
+    reached(tops, imports)
     return files
 
 

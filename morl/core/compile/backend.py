@@ -9,7 +9,9 @@ import contextlib
 import functools
 import gc
 import hashlib
+import pickle
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from types import FunctionType, SimpleNamespace
 from typing import Any
 
@@ -98,7 +100,7 @@ class _DeferringLibrary(JITCodeLibrary):  # type: ignore[misc]
 
 
 class _CacheFile(IndexDataCacheFile):  # type: ignore[misc]
-    """Names each data file after its signature.
+    """Names each data file after its signature, and takes a damaged file for a missing one.
 
     Numba numbers them, so two workers that compile different signatures at once can both take the
     same number, and the index then points at the wrong machine code.
@@ -111,12 +113,37 @@ class _CacheFile(IndexDataCacheFile):  # type: ignore[misc]
         self._save_data(overloads[key], data)
         self._save_index(overloads)
 
+    def _load_index(self) -> Any:
+        return self._load_data(self._index_name) or {}
+
+    def _save_index(self, overloads: Any) -> None:
+        self._save_data(self._index_name, overloads)
+
+    def _dump(self, data: Any) -> bytes:
+        content: bytes = super()._dump(data)
+        return self._checksum(content) + content
+
+    def _load_data(self, name: str) -> Any:
+        with contextlib.suppress(OSError, ImportError, AttributeError):  # or its types are gone
+            content = Path(self._data_path(name)).read_bytes()
+            if content[:32] == self._checksum(content[32:]):
+                return pickle.loads(content[32:])
+        return None
+
+    def _checksum(self, content: bytes) -> bytes:
+        """It also fails for another version of Numba, or of the source file."""
+        return hashlib.sha256(repr((self._version, self._source_stamp)).encode() + content).digest()
+
 
 class _AnnouncingCache(FunctionCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, context: Any) -> Any:
         if (found := super().load_overload(signature, context)) is None:
             announce_compiling()
         return found
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with contextlib.suppress(OSError):  # a full or read-only disk only costs time
+            super().save_overload(signature, compiled)
 
 
 def _tagged(function: Any, tag: str | None) -> Any:
@@ -200,10 +227,11 @@ def callee(
     return compiled
 
 
-def entry(function: Any, tag: str | None, allocates: bool, inline: bool) -> Any:
-    """The form that Python calls, cached under `tag`. Kernels that name it get its callee."""
-    named = _tagged(function, tag)
+def entry(function: Any, tag_now: Callable[[], str | None], allocates: bool, inline: bool) -> Any:
+    """The form that Python calls, cached under `tag_now()`. Kernels that name it get its callee."""
+    named = _tagged(function, tag_now())
     compiled = _dispatcher(named, allocates, inline, for_python=True)
-    compiled.cache_for = lambda types: _disk_cache(function, tag, "")
-    compiled.callee = callee(named, lambda types: tag and "kernel", allocates, inline)
+    compiled.cache_for = lambda types: _disk_cache(function, tag_now(), "")
+    compiled.callee = _dispatcher(named, allocates, inline, for_python=False)
+    compiled.callee.cache_for = lambda types: _disk_cache(function, tag_now(), "_callee")
     return compiled

@@ -2,12 +2,13 @@
 
 Numba drops a cached function only when the function's own file changes, so a loop that calls
 rules from another file would silently run the old rules. Here a digest of every source involved
-goes into the name under which the function is cached.
+goes into the name under which the function is cached, with the values of the user's globals that
+the machine code holds, since those may come from a data file.
 """
 
 import functools
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from types import ModuleType
 from typing import Any, Generic, ParamSpec, TypeVar, overload
 
@@ -16,7 +17,13 @@ import numpy as np
 from numba.extending import is_jitted
 
 from morl.core.compile import backend
-from morl.core.compile.sources import source_digest
+from morl.core.compile.sources import (
+    array_digest,
+    digest,
+    inner_code,
+    modules_reached,
+    source_digest,
+)
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -56,7 +63,34 @@ def kernel(function: Any = None, /, *, allocates: bool = False, inline: bool = F
         return functools.partial(kernel, allocates=allocates, inline=inline)
     if INTERPRETED:
         return _interpret(function)
-    return backend.entry(function, source_digest(function.__module__), allocates, inline)
+    tag_now = functools.partial(_tag, source_digest(function.__module__), function.__module__)
+    return backend.entry(function, tag_now, allocates, inline)
+
+
+def _tag(sources: str | None, module: str) -> str | None:
+    if sources is None or module.startswith("morl."):
+        return sources
+    theirs = [name for name in modules_reached(module) if name.partition(".")[0] != "morl"]
+    members = [
+        pair for name in theirs if name in sys.modules for pair in vars(sys.modules[name]).items()
+    ]
+    kernels = [
+        each.__wrapped__ for _, each in members if is_jitted(each) or isinstance(each, RulesKernel)
+    ]
+    names = {name for each in kernels for c in inner_code(each.__code__) for name in c.co_names}
+    defaults = [(each.__name__, each.__defaults__) for each in kernels]
+    used = [*defaults, *(pair for pair in members if pair[0] in names)]
+    return digest([sources, *_constants(tuple(used))])[:12]
+
+
+def _constants(value: Any) -> Iterator[str]:
+    if isinstance(value, tuple):
+        for each in value:
+            yield from _constants(each)
+    elif isinstance(value, np.ndarray):
+        yield array_digest(value)
+    elif isinstance(value, int | float | complex | str | bytes | np.generic):
+        yield repr(value)
 
 
 def rules_parameters(cls: T) -> T:
@@ -98,8 +132,9 @@ class RulesKernel(Generic[P, R]):
         self._by_rules: dict[type, Callable[P, R]] = {}
 
     def _tag(self, params_type: type) -> str | None:
-        rules = source_digest(params_type.__module__)
-        return self._sources and rules and f"{self._sources}_{rules}"
+        own = _tag(self._sources, self._function.__module__)
+        rules = _tag(source_digest(params_type.__module__), params_type.__module__)
+        return own and rules and f"{own}_{rules}"
 
     @functools.cached_property
     def _callee(self) -> Any:
@@ -119,7 +154,7 @@ class RulesKernel(Generic[P, R]):
         """The form of this function for one domain's rules."""
         if type(params) not in self._by_rules:
             self._by_rules[type(params)] = (
-                backend.entry(self._function, self._tag(type(params)), *self._options)
+                backend.entry(self._function, lambda: self._tag(type(params)), *self._options)
                 if is_compiled(params)
                 else _interpret(self._function)
             )

@@ -6,12 +6,34 @@ import hashlib
 import importlib.util
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from types import CodeType
 from typing import Any, TypeVar
 
+from morl.core.arrays import Array
+
 T = TypeVar("T")
+
+
+def digest(pieces: Iterable[str]) -> str:
+    found = hashlib.sha256()
+    for text in pieces:
+        found.update(text.encode(errors="backslashreplace") + b"\0")
+    return found.hexdigest()
+
+
+def array_digest(array: Array) -> str:
+    return f"{array.dtype}{array.shape}{hashlib.sha256(array.tobytes()).hexdigest()}"
+
+
+def reached(names: Iterable[str], imports: Callable[[str], Iterable[str]]) -> list[str]:
+    """These modules and all that they lead to, in an order that repeats."""
+    found, pending = list[str](), set(names)
+    while pending:
+        found.append(name := min(pending))
+        pending = pending.union(imports(name)).difference(found)
+    return found
 
 
 def imported_by(code: CodeType, package: str | None = None) -> Iterator[str]:
@@ -63,22 +85,24 @@ def _once_per_import(function: Callable[[str], T]) -> Callable[[str], T]:
 
 @_once_per_import
 def source_digest(module_name: str) -> str | None:
-    """Hash the sources that compiled code in this module can depend on; None if it has no file.
-
-    Imports outside functions are followed, except into other installed packages.
-    """
+    """Hash the sources that code in this module can depend on; None if it has no file."""
     if module_name == "__main__" or _source_file(module_name) is None:
         return None
+    return digest([module_name, *(_scan(name)[0] for name in modules_reached(module_name))])[:12]
+
+
+@_once_per_import
+def modules_reached(module_name: str) -> list[str]:
+    """Imports outside functions are followed, except into other installed packages."""
     projects = "morl", module_name.partition(".")[0]
-    found, pending = {module_name}, [module_name]
-    while pending:
-        for name in set(_scan(pending.pop())[1]) - found:
+
+    def imports(importer: str) -> Iterator[str]:
+        for name in _scan(importer)[1]:
             file = _source_file(name)
             if file and (name.partition(".")[0] in projects or not is_installed(file)):
-                found.add(name)
-                pending.append(name)
-    digests = [_scan(name)[0] for name in sorted(found)]
-    return hashlib.sha256(b"".join([module_name.encode(), *digests])).hexdigest()[:12]
+                yield name
+
+    return reached([module_name], imports)
 
 
 @_once_per_import
@@ -94,11 +118,11 @@ def _source_file(name: str) -> Path | None:
 
 
 @_once_per_import
-def _scan(name: str) -> tuple[bytes, tuple[str, ...]]:
+def _scan(name: str) -> tuple[str, tuple[str, ...]]:
     file = _source_file(name)
     assert file
     source, package = (
         file.read_bytes(),
         name if file.stem == "__init__" else name.rpartition(".")[0],
     )
-    return hashlib.sha256(source).digest(), tuple(imported_by(code_of(source), package))
+    return hashlib.sha256(source).hexdigest(), tuple(imported_by(code_of(source), package))
