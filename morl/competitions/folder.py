@@ -62,6 +62,11 @@ class Competition:
         root = Path(folder)
         if (root / "private/secret.json").exists():
             raise InputError(f"{folder} already holds a competition: choose another folder")
+        for part in root / "private", root / "public":
+            if any(part.glob("*")):
+                raise InputError(
+                    f"{part} holds files that could be replaced: choose another folder"
+                )
         (keys, events), secret = read_events(experiment), secrets.token_hex(32)
         (root / "private").mkdir(mode=0o700, parents=True, exist_ok=True)
         _save_rules(experiment, root / "private")

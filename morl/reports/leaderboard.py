@@ -6,7 +6,8 @@ from pathlib import Path
 from morl.competitions.events import PHASES, Event
 from morl.competitions.folder import Competition
 from morl.competitions.standings import standings
-from morl.core.files import write_atomically
+from morl.core.outputs import Outputs
+from morl.reports.earlier import adopt_page
 from morl.reports.page import Block, Code, Section, render_page
 from morl.reports.tables import Table
 
@@ -40,6 +41,6 @@ def write_leaderboard(competition: Competition) -> Path:
     when = "can now" if competition.closed else "will, once the competition has closed,"
     check = f"This hash fixes the secret instances. `morl compete verify` {when} check them."
     sections.append(Section("Commitment", [check, Code(competition.commitment)]))
-    experiment, page = competition.experiment, competition.public / "leaderboard.html"
-    write_atomically(page, render_page(competition.name, experiment.description, sections))
-    return page
+    adopt_page(outputs := Outputs(competition.public, "compete"), "leaderboard.html")
+    page = render_page(competition.name, competition.experiment.description, sections)
+    return outputs.write("leaderboard.html", page)

@@ -9,10 +9,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from morl.core.files import PathLike, write_atomically
+from morl.core.files import PathLike
+from morl.core.outputs import Outputs
 from morl.reports import sections
 from morl.reports.choices import Choices, chosen_runs
 from morl.reports.contents import Contents
+from morl.reports.earlier import adopt_report
 from morl.reports.generalisation import generalisation_sections
 from morl.reports.page import Picture, Section, pictures_in, render_page
 from morl.reports.preferences import preference_sections
@@ -24,7 +26,6 @@ from morl.results.store import ResultStore
 from morl.scoring.progress import Progress, unwatched, watched
 from morl.scoring.runs import Scored
 
-_LISTING = ".written"
 _MOST_PRINTED_ROWS = 200
 
 
@@ -56,7 +57,8 @@ def write_report(
 
 
 def _write(everything: Scored, out: Path, choices: Choices, progress: Progress) -> Report:
-    write_atomically(out / "results.csv", _csv(everything.rows))
+    adopt_report(outputs := Outputs(out, "report"))
+    outputs.write("results.csv", _csv(everything.rows))
     # A study repeats a paper's own tables, and knows the solvers by their first names.
     study, scored = study_sections(everything), chosen_runs(everything, choices)
     contents = Contents(scored, choices, ResultStore(out))
@@ -77,12 +79,14 @@ def _write(everything: Scored, out: Path, choices: Choices, progress: Progress) 
         f"% {escape_latex(title)}\n{to_latex(replace(t, caption='', notes=[t.caption, *t.notes]))}"
         for title, t in headlines + _tables_in(study + special)
     ]
-    write_atomically(out / "table.tex", "\n".join(latex))
-    _write_folder(out / "tables", ((each.name, each.files()) for each in contents.paper_tables))
+    outputs.write("table.tex", "\n".join(latex))
+    _write_folder(outputs, "tables", ((each.name, each.files()) for each in contents.paper_tables))
     pictures = [picture for part in parts for picture in pictures_in(part.blocks)]
-    write_figures(pictures, out, progress)
-    page = out / "report.html"
-    write_atomically(page, render_page(scored.results.name, sections.lead(scored), parts))
+    _write_figures(pictures, outputs, progress)
+    page = outputs.write(
+        "report.html", render_page(scored.results.name, sections.lead(scored), parts)
+    )
+    outputs.remove_stale()
     headlines = [(group.label, contents.headline(group)) for group in contents.ordinary]
     if sum(len(table.rows) for _, table in headlines) > _MOST_PRINTED_ROWS and contents.pooled:
         headlines = [(group.label, contents.headline(group)) for group in contents.pooled]
@@ -94,18 +98,19 @@ def _tables_in(parts: Sequence[Section]) -> list[tuple[str, Table]]:
     return [(part.title, each) for part in parts for each in part.blocks if isinstance(each, Table)]
 
 
-def write_figures(pictures: Sequence[Picture], out: Path, progress: Progress = unwatched) -> None:
+def _write_figures(pictures: Sequence[Picture], outputs: Outputs, progress: Progress) -> None:
     def files() -> Iterator[tuple[str, dict[str, bytes]]]:
         for picture in watched(pictures, "Figures", progress):
             yield picture.name, {".pdf": picture.saved("pdf")}
             _ = picture.data_uri  # the page's copy, drawn while progress is shown
 
-    _write_folder(out / "figures", files())
+    _write_folder(outputs, "figures", files())
 
 
-def _write_folder(folder: Path, files: Iterable[tuple[str, Mapping[str, bytes | str]]]) -> None:
-    """Write contents by title and suffix, and remove the files of an earlier report."""
-    names: list[str] = []
+def _write_folder(
+    outputs: Outputs, folder: str, files: Iterable[tuple[str, Mapping[str, bytes | str]]]
+) -> None:
+    """Write contents by title and suffix."""
     stems: set[str] = set()
     for title, contents in files:
         stem = re.sub(r"[^a-z0-9]+", "-", title.lower().replace("ε", "epsilon"))
@@ -115,14 +120,7 @@ def _write_folder(folder: Path, files: Iterable[tuple[str, Mapping[str, bytes | 
             stem := next(each for each in itertools.chain([stem], copies) if each not in stems)
         )
         for suffix, content in contents.items():
-            write_atomically(folder / (stem + suffix), content)
-            names.append(stem + suffix)
-    listing = folder / _LISTING
-    earlier = set(listing.read_text().split() if listing.exists() else []) - set(names)
-    for path in folder.glob("*"):
-        if path.name in earlier:
-            path.unlink(missing_ok=True)
-    write_atomically(listing, "\n".join(names))
+            outputs.write(f"{folder}/{stem}{suffix}", content)
 
 
 def _csv(rows: pd.DataFrame) -> str:

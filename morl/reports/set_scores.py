@@ -1,12 +1,13 @@
 """Scores as a terminal table, JSON, CSV, LaTeX and a figure."""
 
+import io
 import json
 import math
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
-from morl.core.files import write_atomically
+from morl.core.outputs import Outputs
 from morl.core.solutions import Reference
 from morl.errors import InputError, unknown_name
 from morl.reports.tables import Table, format_number, print_table, to_csv, to_latex
@@ -127,12 +128,12 @@ def flags(scores: ScoredSets) -> list[str]:
     return lines
 
 
-def write_all(scores: ScoredSets, folder: Path) -> None:
+def write_all(scores: ScoredSets, outputs: Outputs) -> None:
     kinds: list[By] = ["set", "group"] if is_grouped(scores) else ["set"]
     for by in kinds:
         for suffix, write in (("csv", as_csv), ("json", as_json), ("tex", as_latex)):
-            write_atomically(folder / f"{by}s.{suffix}", write(scores, by))
-    save_figure(scores, folder / "scores.pdf")
+            outputs.write(f"{by}s.{suffix}", write(scores, by))
+    outputs.write("scores.pdf", as_figure(scores, ".pdf"))
 
 
 def check_figure_path(path: Path) -> None:
@@ -140,7 +141,7 @@ def check_figure_path(path: Path) -> None:
         raise InputError(f"cannot write {path}: " + unknown_name("ending", suffix, known))
 
 
-def save_figure(scores: ScoredSets, path: Path) -> None:
+def as_figure(scores: ScoredSets, suffix: str) -> bytes:
     """The fronts, beside each group's EUM and MUL with their intervals."""
     from morl.reports import plots, style
 
@@ -171,8 +172,8 @@ def save_figure(scores: ScoredSets, path: Path) -> None:
         notes = ["95% intervals"] * pooled + ["normalised"] * scores.normalised
         notes += [f"first {len(shown)} of {len(rows):,}"] * (len(shown) < len(rows))
         ax.set_title(", ".join(notes), fontsize=9)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    figure.savefig(path, dpi=200)
+    figure.savefig(content := io.BytesIO(), format=suffix[1:].lower(), dpi=200)
+    return content.getvalue()
 
 
 def _table(scores: ScoredSets, by: By) -> Table:

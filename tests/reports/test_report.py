@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import morl
+from morl.core.outputs import Outputs
 
 LABEL = r"=<script>&$\frac_"
 EXPERIMENT = f"""
@@ -48,9 +49,8 @@ def test_the_page_is_offline_and_keeps_names_as_text(folder):
 
 def test_report_rewrites_the_same_page_and_only_its_own_figures(folder, cli):
     page, figures = (folder / "report.html").read_text(), folder / "figures"
-    for name in ("mine.pdf", "stale.pdf"):
-        (figures / name).write_text("")
-    (figures / ".written").write_text("stale.pdf")
+    (figures / "mine.pdf").write_text("")
+    Outputs(folder, "report").write("figures/stale.pdf", "")
     result = cli("report", folder)
     assert result.status == 0
     assert LABEL in result.out

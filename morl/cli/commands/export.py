@@ -25,8 +25,10 @@ def export(
     explore: Explore = False,
 ) -> None:
     """Write a finite instance as a PRISM model, for PRISM or Storm."""
+    from morl.core.outputs import drafted
     from morl.reference.prism import export_prism
 
     target = out or Path(f"{file.stem}.prism")
-    export_prism(chosen_instance(file, index, gamma, horizon, kwargs, explore), target)
+    with drafted(target, "export") as draft:
+        export_prism(chosen_instance(file, index, gamma, horizon, kwargs, explore), draft)
     print(f"Wrote {target}")

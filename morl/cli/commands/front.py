@@ -43,7 +43,7 @@ def front(
 ) -> None:
     """Print the reference front of a Gymnasium id, or of each instance in a file."""
     from morl.benchmarks.naming import instances_named
-    from morl.core.files import write_atomically
+    from morl.core.outputs import write_output
     from morl.reference import reference_front
     from morl.reports.tables import Table, print_table
     from morl.reports.text import printable
@@ -67,7 +67,7 @@ def front(
     if as_json:
         print(listed, end="")
     if out:
-        write_atomically(out, _as_table(objects) if as_csv else listed)
+        write_output(out, "front", _as_table(objects) if as_csv else listed)
 
 
 def _as_table(objects: list[dict[str, Any]]) -> str:

@@ -32,6 +32,7 @@ def generate(
     --width 7 --n-resources 6 --amounts 0.2,3 --no-pick-up.
     """
     from morl.core.instance_files import save_instances
+    from morl.core.outputs import drafted
 
     family_type = DOMAINS[domain]
     parameters = parse_parameters(context.args, family_type.accepted_keys())
@@ -39,7 +40,8 @@ def generate(
     if out is None:
         print("\n".join(json.dumps(instance.to_dict()) for instance in instances))
     else:
-        save_instances(instances, out)
+        with drafted(out, "generate") as draft:
+            save_instances(instances, draft)
         print(f"Wrote {count} instance{'s' * (count > 1)} to {out}", file=sys.stderr)
 
 

@@ -61,6 +61,7 @@ def score(
     explore: Explore = False,
 ) -> None:
     """Score fronts from files, whatever program wrote them."""
+    from morl.core.outputs import Outputs, write_output
     from morl.fronts import read_fronts
     from morl.reports import set_scores
     from morl.scoring.references import find_reference
@@ -94,9 +95,9 @@ def score(
             normalised_point=scaled,
         )
         if plot:
-            set_scores.save_figure(scores, plot)
+            write_output(plot, "score", set_scores.as_figure(scores, plot.suffix))
         if out:
-            set_scores.write_all(scores, out)
+            set_scores.write_all(scores, Outputs(out, "score", filter(None, [*files, reference])))
     if not (as_json or as_csv or as_latex):
         set_scores.show(scores, by)
         return

@@ -58,7 +58,7 @@ def show(
     explore: Explore = False,
 ) -> None:
     """Draw an instance with its policies and its front."""
-    from morl.core.files import write_atomically
+    from morl.core.outputs import write_output
     from morl.evaluation.distributions import return_distribution
     from morl.reference import reference_front
     from morl.solving.running import solve
@@ -85,7 +85,7 @@ def show(
     if suffix == ".gif":
         from morl.reports.animation import episode_gif
 
-        write_atomically(target, episode_gif(instance, _chosen(found, policy), seed))
+        write_output(target, "show", episode_gif(instance, _chosen(found, policy), seed))
     else:
         from morl.reports.instance_figures import instance_figure, returns_figure
 
@@ -96,7 +96,7 @@ def show(
         else:
             figure = instance_figure(instance, found, title)
         figure.savefig(content := io.BytesIO(), format=suffix[1:], dpi=150)
-        write_atomically(target, content.getvalue())
+        write_output(target, "show", content.getvalue())
     print(f"Wrote {target}")
 
 

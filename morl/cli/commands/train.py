@@ -23,6 +23,7 @@ def train(
 ) -> None:
     """Train the weights of a domain's baseline, in a few minutes."""
     from morl.benchmarks.trained import write_trained
+    from morl.core.outputs import Outputs, drafted
     from morl.core.seeds import whole_number
 
     if domain not in _TRAINED:
@@ -31,9 +32,11 @@ def train(
         raise InputError(f"effort must be above 0 and at most 1000, not {effort}")
     if out.is_dir():
         raise InputError(f"{out} is a folder: give --out the name of a file")
+    Outputs(out.parent, "train").require(out.name)  # before the minutes of training
     out.parent.mkdir(parents=True, exist_ok=True)
     training = importlib.import_module(f"morl.benchmarks.{domain}.training")
     found = training.train(whole_number("seed", seed), effort)
     command = f"morl train {domain} --seed {seed} --effort {effort:g} --out {out.name}"
-    write_trained(out, command, seed, found)
+    with drafted(out, "train") as draft:
+        write_trained(draft, command, seed, found)
     typer.echo(f"wrote {out}")
