@@ -151,7 +151,7 @@ def report(
         Show each metric in units of its instance's range, where it has such a form.
     spread
         The standard deviation, the 95% interval from Student's t, or the bootstrap's. By default
-        tables show the first and curves the last.
+        the tables in `tables/` show the first, and all else the second.
     decimals
         By default enough for three or four digits.
     test, paired, alpha

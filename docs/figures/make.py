@@ -67,7 +67,8 @@ def gallery():
 
 
 def generalisation(folder):
-    (section,) = generalisation_sections(score_results(ResultStore(folder).read()))
+    scored = score_results(ResultStore(folder).read())
+    (section,) = generalisation_sections(scored, benchmark_groups(scored))
     pictures_in(section.blocks)[0].figure.savefig(path := HERE / "generalisation.png", dpi=150)
     Image.open(path).convert("RGB").quantize(128).save(path, optimize=True)
 

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +18,9 @@ def print_report(
     choices: Mapping[str, Any] | None = None,
 ) -> None:
     _, written = report_with_progress(folder, results, file, choices)
-    last_with = {table.caption: table for _, table in written.tables}
-    for title, table in written.tables:
-        print(f"\n{printable(title)}")
-        print_table(table if last_with[table.caption] is table else replace(table, caption=""))
+    for table in written.tables:
+        print(f"\n{printable(table.title)}")
+        print_table(table)
     for text in written.warnings:
         print(f"morl: warning: {printable(text)}", file=sys.stderr)
     print(f"\nFor a paper: {folder / 'tables'} and {folder / 'figures'}\nReport: {written.page}")

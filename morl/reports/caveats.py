@@ -3,12 +3,14 @@
 Tables mark cells with a letter, and figures say the same in words.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from morl.core.arrays import Flags
-from morl.reports.groups import Group, Measure, reference_kinds
+from morl.core.arrays import Flags, Ints
+from morl.reports.groups import Group, reference_kinds
+from morl.reports.measures import Measure, metric
 
 MEANINGS = {
     "c": "claimed by the solver or the imported files, and not measured",
@@ -16,7 +18,8 @@ MEANINGS = {
     "w": "estimated from sampled weights",
     "r": "recorded in the user's loop, whose step counts are the user's own",
     "s": "some runs end after fewer steps than others on the benchmark",
-    "m": "some runs failed, are missing or have no value, and are left out",
+    "n": "lacks seeds that other solvers have",
+    "m": "some runs failed, are missing or have no value; the cell is of the others",
     "b": "beats the reference by more than errors explain",
     "?": "too few seeds or instances to tell it from the best",
 }
@@ -25,12 +28,10 @@ _BRIEFLY = {
     "e": "values are estimates",
     "w": "sampled weights",
     "r": "recorded steps are the user's own",
+    "s": "budgets differ",
+    "n": "seeds differ",
     "m": "some runs are missing",
     "b": "the reference is beaten",
-}
-_WEIGHT_ERRORS = {
-    "eum": "eum_standard_error",
-    **dict.fromkeys(["eum_loss", "normalised_eum", "eugr"], "eum_loss_standard_error"),
 }
 _SHORTER = 0.95  # loops that stop at the end of an episode never have quite the same budget
 _MOST_NAMED = 6
@@ -38,7 +39,7 @@ _MOST_NAMED = 6
 
 def marks(group: Group, measure: Measure) -> list[str]:
     """For each solver, the letters of the caveats of its final scores."""
-    final, column = group.final, measure.column
+    final = group.final
 
     def where(name: str, *values: object) -> Flags:
         found = np.zeros(len(final), dtype=bool)
@@ -46,19 +47,17 @@ def marks(group: Group, measure: Measure) -> list[str]:
             found |= final[name].to_numpy() == value
         return found
 
-    errors = _WEIGHT_ERRORS.get(column, "")
-    of_values = column not in ("seconds", "online_reward")
-    estimated = where("values", "estimated")
-    if column.startswith("utility") and "utility_standard_error" in final:
-        # A sample in which every episode has the same utility has no standard error.
-        estimated |= final["utility_standard_error"].to_numpy() > 0
+    errors = measure.error or ("eum_loss_standard_error" if measure.column == "eugr" else "")
+    sampled = final[errors].to_numpy() > 0 if errors in final else where("")
+    # A sample in which every episode is alike has no standard error.
+    estimated = where("values", "estimated") | (sampled & (not errors.startswith("eum")))
     by_run = {
-        "c": where("values", "claimed") & of_values,
-        "e": estimated & of_values,
-        "w": final[errors].to_numpy() > 0 if errors in final else where(""),
+        "c": where("values", "claimed") & measure.of_values,
+        "e": estimated & measure.of_values,
+        "w": sampled & ~estimated,
         "r": where("source", "recorded"),
         "s": (final["steps"].to_numpy() < _SHORTER * group.budgets) & ~where("steps", 0),
-        "m": ~np.isfinite(final[column].to_numpy(float)),
+        "m": ~np.isfinite(group.final_values(measure)),
         "b": where("beats_reference", True) & bool(measure.reference),
     }
     count = len(group.solvers)
@@ -66,19 +65,11 @@ def marks(group: Group, measure: Measure) -> list[str]:
         letter: np.bincount(group.final_solvers, flags, count) > 0
         for letter, flags in by_run.items()
     }
-    found["m"] |= ~covers_all(group, column) | [each in group.failed for each in group.solvers]
-    if group.one_agent_for_all:  # a seed's mean is then over other instances than the next one's
-        met = np.isfinite(group.scores(column)).sum(axis=1)
-        found["m"] |= ((met > 0) & (met < met.max(axis=1, keepdims=True))).any(axis=1)
-    if column.endswith("preference_regret"):  # a solver that takes no weights has none to miss
-        found["m"] &= np.isfinite(group.scores(column)).any(axis=(1, 2))
-    return ["".join(letter for letter in found if found[letter][row]) for row in range(count)]
-
-
-def covers_all(group: Group, column: str) -> Flags:
-    """Which solvers have a score on every instance that any has, so that their means compare."""
-    known = np.isfinite(group.scores(column)).any(axis=2)
-    return np.asarray((known == known.any(axis=0)).all(axis=1))
+    done, expected = group.counts(measure)
+    found["n"] = group.lacks_seeds
+    found["m"] = (found["m"] & (done > 0)) | (done < expected)
+    letters = [letter for letter in MEANINGS if letter in found]
+    return ["".join(letter for letter in letters if found[letter][row]) for row in range(count)]
 
 
 def legend(letters: Iterable[str]) -> list[str]:
@@ -86,22 +77,23 @@ def legend(letters: Iterable[str]) -> list[str]:
     return [f"{letter}: {meaning}." for letter, meaning in MEANINGS.items() if letter in found]
 
 
-def value_notes(group: Group, measures: Sequence[Measure]) -> list[str]:
-    """The caveats in sentences, for a table whose cells have no marks."""
-    known = [each for each in measures if group.final[each.column].count()]
-    by_solver = ["".join(each) for each in zip(*(marks(group, m) for m in known), strict=True)]
-    notes = [] if set("cew") & set("".join(by_solver)) else ["Each run's values are exact."]
-    for letter, meaning in MEANINGS.items():
-        names = [name for name, own in zip(group.solvers, by_solver, strict=False) if letter in own]
-        if names:
-            more = f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else ""
-            who = (
-                "All solvers"
-                if len(names) == len(by_solver) > 1
-                else ", ".join(names[:_MOST_NAMED]) + more
-            )
-            notes.append(f"{who}: {meaning}.")
-    return notes
+def in_words(letters: str) -> str:
+    words = [meaning for letter, meaning in MEANINGS.items() if letter in letters and letter != "?"]
+    return "; ".join(words if set("cew") & set(letters) else ["exact", *words])
+
+
+def unequal_runs(groups: Sequence[Group]) -> list[str]:
+    """For a table whose cells have no marks: the solvers that cannot be compared like for like."""
+    counts: dict[str, Ints] = defaultdict(lambda: np.zeros(2, dtype=int))
+    letters, eum = "", metric("eum")
+    for group in groups:
+        letters += "".join(marks(group, eum))
+        for solver, *own in zip(group.solvers, *group.counts(eum), strict=True):
+            counts[solver] += own
+        for solver, lost in group.absent.items():
+            counts[solver] += 0, lost
+    notes = [f"{solver} has {n} of {of} runs." for solver, (n, of) in counts.items() if n < of]
+    return notes + [f"The solvers' {_BRIEFLY[letter]}." for letter in "sn" if letter in letters]
 
 
 def brief_notes(group: Group, measure: Measure) -> list[str]:
@@ -121,7 +113,7 @@ def reference_of(group: Group, measure: Measure) -> str:
 
 def ref_point_of(group: Group, measure: Measure) -> str:
     """The hypervolume's reference point; empty for other measures."""
-    if not measure.column.startswith("hypervolume") or "ref_point" not in group.final:
+    if measure.needs != "ref_point" and measure.column != "hypervolume_ratio":
         return ""
     points = group.final["ref_point"].dropna().unique()
     if len(points) != 1:
@@ -131,7 +123,7 @@ def ref_point_of(group: Group, measure: Measure) -> str:
 
 def utility_of(group: Group, measure: Measure) -> str:
     """The utility and the criterion; empty for other measures."""
-    if not measure.column.startswith("utility") or "utility_name" not in group.final:
+    if not measure.column.startswith("utility"):
         return ""
     named = group.final[["utility_name", "criterion"]].dropna().drop_duplicates()
     return "; ".join(f"{name} under {criterion.upper()}" for name, criterion in named.to_numpy())

@@ -12,52 +12,17 @@ from pydantic import Field, field_validator
 from morl.core.files import PathLike, read_text
 from morl.core.settings import Settings, SettingsError
 from morl.errors import InputError, unknown_name
-from morl.reports.groups import (
-    CONVEX_EPSILON,
-    EUM,
-    MUL,
-    ONLINE_REWARD,
-    PARETO_EPSILON,
-    PREFERENCE_REGRET,
-    REGRET,
-    RETURN,
-    SCORE,
-    Group,
-    Measure,
-)
+from morl.reports.groups import NOT_SOLVERS, Group
+from morl.reports.measures import Measure, metric
 from morl.results.records import Results
+from morl.scoring.columns import metric_columns
 from morl.scoring.runs import Scored
 
-METRICS = {
-    measure.column: measure
-    for measure in (
-        Measure("eum", "EUM"),
-        Measure("eum_loss", "EUM loss", best=0.0),
-        Measure("mul", "MUL", best=0.0),
-        Measure("additive_epsilon", "Additive ε", best=0.0),
-        Measure("convex_epsilon", "Convex ε", best=0.0),
-        Measure("preference_regret", "Preference regret", best=0.0),
-        Measure("hypervolume", "Hypervolume"),
-        Measure("hypervolume_ratio", "HV ratio", best=1.0),
-        Measure("nhgr", "NHGR", best=1.0),
-        Measure("eugr", "EUGR", best=1.0),
-        Measure("cardinality", "Cardinality"),
-        Measure("sparsity", "Sparsity", lower_is_better=True),
-        Measure("front_found", "Share of front", best=1.0),
-        Measure("utility", "Utility"),
-        Measure("utility_regret", "Utility regret", best=0.0),
-        ONLINE_REWARD,
-        Measure("seconds", "Seconds", lower_is_better=True),
-        *(EUM, MUL, PARETO_EPSILON, CONVEX_EPSILON, PREFERENCE_REGRET),
-    )
-}
-_SCALAR = {each.column: each for each in (RETURN, REGRET, SCORE, replace(MUL, title=REGRET.title))}
 _USUAL = (
     *("utility", "utility_regret", "eum", "mul", "preference_regret", "additive_epsilon"),
     *("hypervolume", "hypervolume_ratio", "cardinality", "sparsity"),
 )
 _USUAL_SCALAR = "utility", "utility_regret", "eum", "mul", "online_reward"
-_RATIOS = "hypervolume_ratio", "nhgr", "eugr", "front_found"
 
 Names = Annotated[tuple[str, ...], Field(min_length=1)] | None
 
@@ -78,7 +43,7 @@ class Choices(Settings):
     usual curves do."""
     spread: Literal["deviation", "interval", "bootstrap"] | None = None
     """The standard `"deviation"`, or the 95% `"interval"` from Student's t or the `"bootstrap"`. By
-    default tables show the first, and curves the last."""
+    default the tables in `tables/` show the first, and all else the second."""
     decimals: Annotated[int, Field(ge=0, le=12)] | None = None
     """Digits after the point; by default three or four digits in all."""
     test: Literal["t", "rank"] = "t"
@@ -103,8 +68,8 @@ class Choices(Settings):
     @classmethod
     def _known(cls, names: Sequence[str] | None) -> Sequence[str] | None:
         for name in names or ():
-            if name not in METRICS:
-                raise InputError(unknown_name("metric", name, METRICS))
+            if name not in metric_columns():
+                raise InputError(unknown_name("metric", name, metric_columns()))
         return names
 
     @property
@@ -114,33 +79,29 @@ class Choices(Settings):
             each is not None for each in (self.metrics, self.normalise, self.spread, self.decimals)
         )
 
-    def measures(self, group: Group) -> list[Measure]:
-        """Those chosen that the group has. Benchmarks are pooled only in a unit that they share."""
-        columns = self.metrics or (_USUAL_SCALAR if group.scalar else _USUAL)
+    def measures(self, group: Group, columns: Sequence[str] = ()) -> list[Measure]:
+        """Of these columns or else the chosen ones, those that the group has.
+
+        Benchmarks are pooled only in a unit that they share.
+        """
+        columns = columns or self.metrics or (_USUAL_SCALAR if group.scalar else _USUAL)
         found = [self.measure(column, group) for column in columns]
         if self.normalise or group.several_benchmarks:
             found = [self.unit_free(each, group) or each for each in found]
         if group.several_benchmarks:
-            found = [each for each in found if self.unit_free(each, group)]
-        distinct = {each.column: each for each in found if each.column in group.rows}
-        return [each for each in distinct.values() if np.isfinite(group.final[each.column]).any()]
+            found = [each for each in found if each.unit_free]
+        return [form for each in dict.fromkeys(found) for form in group.forms(each)]
 
     def measure(self, column: str, group: Group) -> Measure:
-        measure = _SCALAR.get(column, METRICS[column]) if group.scalar else METRICS[column]
-        return self.named(measure)
-
-    def named(self, measure: Measure) -> Measure:
-        column = measure.column
+        measure = metric(column, group.scalar)
         name = self.names.get(column) or self.names.get(column.removeprefix("normalised_"))
         return replace(measure, title=name or measure.title)
 
     def unit_free(self, measure: Measure, group: Group) -> Measure | None:
         """The form of a measure that means the same on every instance, if it has one."""
-        if measure.normalised or measure.column in _RATIOS:
-            return measure
-        twins = {"hypervolume": "hypervolume_ratio", "eum_loss": EUM.column}
-        column = twins.get(measure.column, f"normalised_{measure.column}")
-        return self.measure(column, group) if column in METRICS and column in group.rows else None
+        if measure.unit_free is None:
+            return None
+        return replace(self.measure(measure.unit_free, group), weights=measure.weights)
 
 
 def check_choices(table: Mapping[str, Any]) -> Choices:
@@ -215,7 +176,7 @@ def _label_and_name(text: object, known: Sequence[str]) -> tuple[str, str]:
 
 
 def _unknown_labels(choices: Choices, labels: Mapping[str, Sequence[str]]) -> list[str]:
-    nameable = [*labels["solvers"], *labels["benchmarks"], *METRICS]
+    nameable = [*labels["solvers"], *labels["benchmarks"], *metric_columns()]
     return [
         unknown_name(key.removesuffix("s"), name, known)
         for key, known in labels.items()
@@ -246,8 +207,7 @@ def chosen_runs(scored: Scored, choices: Choices) -> Scored:
         return [
             replace(each, solver=named(each.solver), benchmark=named(each.benchmark))
             for each in records
-            if each.solver in (choices.solvers or [each.solver])
-            or each.solver.endswith(("reference", "optimum"))
+            if each.solver in (choices.solvers or [each.solver]) or each.solver in NOT_SOLVERS
             if each.benchmark in (choices.benchmarks or [each.benchmark])
         ]
 
@@ -264,10 +224,11 @@ def chosen_runs(scored: Scored, choices: Choices) -> Scored:
         runs=renamed(sorted(results.runs, key=lambda run: solvers.get(run.solver, 0))),
         failures=renamed(results.failures),
         unsupported=renamed(results.unsupported),
+        damaged=renamed(results.damaged),
     )
-    for metric in choices.metrics or ():
-        if len(rows) and not rows[metric].count():
-            warnings.warn(f"no run has a value of {metric}, so it is left out", stacklevel=2)
+    for column in choices.metrics or ():
+        if len(rows) and not rows[column].count():
+            warnings.warn(f"no run has a value of {column}, so it is left out", stacklevel=2)
     return replace(scored, results=results, rows=rows)
 
 

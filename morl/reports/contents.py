@@ -1,35 +1,27 @@
 """A report's results: which tables and figures it has, and where they stand on the page."""
 
 import itertools
-import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
-from morl.reports import curves, summaries
+from morl.reports import curves
 from morl.reports.choices import Choices
-from morl.reports.groups import (
-    MUL,
-    PARETO_EPSILON,
-    SCORE,
-    Group,
-    Measure,
-    benchmark_groups,
-    pooled_groups,
-    solver_looks,
-)
+from morl.reports.groups import Group, benchmark_groups, pooled_groups, solver_looks
+from morl.reports.measures import Measure, metric
+from morl.reports.p_values import p_value_table
 from morl.reports.page import Block, Folded, Gallery, Picture, Section
-from morl.reports.paper_tables import (
+from morl.reports.result_tables import (
     MOST_IN_ORDER,
-    PaperTable,
     benchmark_table,
-    heading,
-    metric_tables,
+    metric_table,
+    robust_table,
+    stored_benchmark_table,
 )
 from morl.reports.showcase import showcase
-from morl.reports.standings import Standing
+from morl.reports.standings import Standing, ranking
 from morl.reports.sweeps import find_sweeps
-from morl.reports.tables import Table, with_one_precision
+from morl.reports.tables import Table
 from morl.results.store import ResultStore
 from morl.scoring.progress import Progress, watched
 from morl.scoring.runs import Scored
@@ -38,18 +30,20 @@ _MOST_SHOWCASES = 2
 _MOST_SHOWN_CLOSELY = 3  # of many solvers
 _MOST_SWEEPS = 6
 _MOST_SECTIONS = 12
+_LOSSES = "normalised_mul", "normalised_additive_epsilon"
+_HEADLINE = "normalised_eum", *_LOSSES, "normalised_convex_epsilon", "normalised_preference_regret"
+_DRAWN = "normalised_preference_regret", "normalised_eum", *_LOSSES
+_SCALAR_HEADLINE = "eum", "mul", "online_reward", "normalised_eum"
+_SCALAR_DRAWN = "eum", "online_reward", "normalised_eum"
 _LINES = "The dotted line is what the reference scores."
 _GREY = " Grey lines are the other solvers; morl report --solver NAME chooses which to draw."
 
 
 @dataclass(eq=False)
 class Contents:
-    """`paper_tables` gains its entries as `sections` makes them."""
-
     scored: Scored
     choices: Choices
     store: ResultStore
-    paper_tables: list[PaperTable] = field(default_factory=list)
     _standings: dict[Group, list[Standing]] = field(default_factory=dict)
     _headlines: dict[Group, Table] = field(default_factory=dict)
 
@@ -72,12 +66,16 @@ class Contents:
     def headline(self, group: Group) -> Table:
         """The table that the terminal prints, and `table.tex` holds."""
         if group not in self._headlines:
-            table = summaries.main_table(group)
-            if len(table.rows) > MOST_IN_ORDER and not self.choices.solvers:
-                rows = sorted(table.rows, key=lambda row: -getattr(row[2], "value", -math.inf))
-                table = replace(table, rows=rows)
-            self._headlines[group] = with_one_precision(table)
+            self._headlines[group] = self._headline(group)
         return self._headlines[group]
+
+    def _headline(self, group: Group) -> Table:
+        if self.choices.of_tables and (standings := self._standings_of(group)):
+            return stored_benchmark_table(standings)
+        choices = self.choices.replace(spread="interval")
+        measures = choices.measures(group, _SCALAR_HEADLINE if group.scalar else _HEADLINE)
+        measures = measures or [choices.measure("normalised_eum", group)]  # no run has an answer
+        return benchmark_table([Standing(group, each, choices) for each in measures])
 
     def sections(self, progress: Progress) -> list[Section]:
         crowded = len(self.groups) > _MOST_SECTIONS or not self.ordinary
@@ -108,49 +106,32 @@ class Contents:
         return self._standings[group]
 
     def _tables(self, group: Group) -> Iterator[Table]:
-        """The user's choice of table leads, if there is one."""
-        paper = []
-        if standings := self._standings_of(group):
-            self.paper_tables.append(benchmark_table(standings))
-            paper.append(self.paper_tables[-1].table)
-        if paper and self.choices.of_tables:
-            self._headlines[group] = paper.pop()
-        yield from (self.headline(group), *paper)
+        yield (headline := self.headline(group))
+        if not headline.name and (standings := self._standings_of(group)):
+            yield stored_benchmark_table(standings)
 
     def _pooled(self, group: Group) -> Iterator[Block]:
         yield "Each instance counts alike. Only the solvers that ran on every benchmark are shown."
-        yield self._curves(group)
+        yield from self._benchmark(group, closely=False)
+
+    def _benchmark(self, group: Group, closely: bool) -> Iterator[Block]:
         headline, *others = self._tables(group)
-        yield headline
+        yield from (headline, self._curves(group))
+        if closely:
+            best = curves.featured([group], metric(_LOSSES[1]), Choices())
+            shown = (
+                best if len(group.solvers) <= curves.MOST_COLOURED else best[:_MOST_SHOWN_CLOSELY]
+            )
+            yield from filter(None, [showcase(self.scored, group, self.store, shown)])
         yield Folded(
-            "The best in bold, interquartile means, profiles and more",
+            "More metrics, interquartile means, steps to a target and profiles",
             [*others, *self._statistics(group)],
         )
 
-    def _benchmark(self, group: Group, closely: bool) -> Iterator[Block]:
-        few = len(group.solvers) <= curves.MOST_COLOURED
-        if few and not group.scalar and set(group.final["reference_kind"]) <= {"exact", "declared"}:
-            yield " ".join(group.reference_notes)
-            yield summaries.headline_cards(self.scored, group)
-        yield self._curves(group)
-        if closely:
-            best = curves.featured([group], PARETO_EPSILON, Choices())
-            shown = best if few else best[:_MOST_SHOWN_CLOSELY]
-            yield from filter(None, [showcase(self.scored, group, self.store, shown)])
-        yield from self._tables(group)
-        yield Folded(
-            "Interquartile means, chances of improvement, profiles and steps to a target",
-            [*self._statistics(group), summaries.seconds_table(group)],
-        )
-
     def _statistics(self, group: Group) -> Iterator[Block]:
-        if not group.final["eum"].count():
+        if not (losses := self.choices.measures(group, _LOSSES[: 1 if group.scalar else 2])):
             return
-        losses = [SCORE] if group.scalar else [MUL, PARETO_EPSILON]
-        yield with_one_precision(summaries.interquartile_table(group))
-        if len(group.solvers) > 1:
-            yield from (summaries.improvement_table(group, measure) for measure in losses)
-        yield summaries.steps_table(group)
+        yield robust_table([Standing(group, each, self.choices) for each in losses])
         pictures = [
             Picture(
                 f"{group.label} profile {measure.title}",
@@ -162,17 +143,14 @@ class Contents:
         yield Gallery(pictures, "The share of runs that end within each loss. Higher is better.")
 
     def _drawn(self, group: Group) -> list[Measure]:
-        if self.choices.metrics:
-            return self.choices.measures(group)
-        named = [self.choices.named(measure) for measure in group.measures]
-        if self.choices.normalise is False and not group.several_benchmarks:
-            columns = dict.fromkeys(each.column.removeprefix("normalised_") for each in named)
-            named = [self.choices.measure(column, group) for column in columns]
-        return [measure for measure in named if group.rows[measure.column].count()]
+        columns: Sequence[str] = _SCALAR_DRAWN if group.scalar else _DRAWN
+        if self.choices.normalise is False:
+            columns = [each.removeprefix("normalised_") for each in columns]
+        return self.choices.measures(group, self.choices.metrics or columns)
 
     def _curve(self, group: Group, measure: Measure, title: str) -> Picture:
         figure = curves.learning_curve(self.scored, group, measure, self.choices)
-        name = f"{group.label} {measure.column if self.choices.metrics else measure.title}"
+        name = f"{group.label} {measure.name if self.choices.metrics else measure.title}"
         return Picture(name, figure, title)
 
     def _gallery(self, pictures: list[Picture], groups: Sequence[Group]) -> Gallery:
@@ -212,16 +190,25 @@ class Contents:
         for kind, members in self._kinds():
             by_column: dict[str, list[Standing]] = {}
             for standing in itertools.chain(*map(self._standings_of, members)):
-                by_column.setdefault(standing.measure.column, []).append(standing)
+                by_column.setdefault(standing.measure.name, []).append(standing)
             for standings in watched(by_column.values(), "Tests", progress):
-                means, *tests = metric_tables(standings, list(solver_looks(self.scored)), kind)
-                self.paper_tables += [means, *tests]
-                folded = [Folded(each.title, [each.table]) for each in tests]
-                shown: list[Block] = [means.table, *folded]
+                means, *tests = self._metric_tables(standings, kind)
+                shown: list[Block] = [means, *(Folded(each.title, [each]) for each in tests)]
                 blocks += [Folded(means.title, shown, open=not blocks)]
         if blocks:
             yield "The folder tables/ has each of these as LaTeX and as CSV."
             yield from blocks if len(self.groups) > 1 else [Folded("One metric at a time", blocks)]
+
+    def _metric_tables(self, standings: Sequence[Standing], kind: str) -> Iterator[Table]:
+        entered = dict.fromkeys(solver for each in standings for solver in each.counts)
+        order = solver_looks(self.scored) | entered
+        solvers = [solver for solver in order if solver in entered]
+        ranked = ranking(standings, solvers)
+        if ranked and len(solvers) > MOST_IN_ORDER and not self.choices.solvers:
+            solvers.sort(key=lambda solver: ranked.ranks.get(solver, float("inf")))
+        yield (means := metric_table(standings, solvers, ranked, kind))
+        if len(solvers) > 1:
+            yield p_value_table(standings, solvers, ranked, means)
 
     def _panels(self) -> Iterator[Block]:
         for kind, members in self._kinds() if self.choices.columns == 2 else ():
@@ -231,9 +218,9 @@ class Contents:
                     by_measure.setdefault(measure, []).append(group)
             pictures = [
                 Picture(
-                    f"panels {measure.column} {kind}",
+                    f"panels {measure.name} {kind}",
                     curves.learning_panels(self.scored, part, measure, self.choices),
-                    heading(measure),
+                    measure.heading,
                 )
                 for measure, groups in by_measure.items()
                 for start in range(0, len(groups), curves.PANELS)

@@ -15,7 +15,9 @@ from morl.core.arrays import Floats
 from morl.experiments.baselines import SHIPPED
 from morl.reports import caveats
 from morl.reports.choices import Choices
-from morl.reports.groups import Group, Measure, present, solver_looks
+from morl.reports.groups import Group, solver_looks
+from morl.reports.measures import Measure, metric
+from morl.reports.result_tables import TARGET_LOSS
 from morl.reports.standings import SPREADS, Standing, comparable_means, spread_of
 from morl.reports.style import (
     COLUMN_WIDTHS,
@@ -28,11 +30,9 @@ from morl.reports.style import (
     new_figure,
     tidy,
 )
-from morl.reports.summaries import TARGET_LOSS
 from morl.reports.text import escape_mathtext
 from morl.scoring.runs import Scored
 from morl.scoring.significance import moments
-from morl.scoring.statistics import Estimate, performance_profile
 
 MOST_COLOURED = 8
 PANELS = 12
@@ -108,7 +108,7 @@ def _draw_learning(
     looks, logarithmic = _looks(scored, coloured), choices.x_axis == "log"
     others, levels = [], []
     for solver, label in zip(group.solvers, group.labels, strict=True):
-        steps, matrices, ended = group.history(solver, measure.column)
+        steps, matrices, ended = group.history(solver, measure)
         if not len(steps):
             continue
         if not steps[-1]:  # fronts that came with no count of steps
@@ -119,7 +119,7 @@ def _draw_learning(
         if logarithmic:
             steps, matrices = steps[steps > 0], matrices[steps > 0]
         if solver in coloured:
-            found = spread_of(group, matrices, choices.spread or "bootstrap")
+            found = _band(group, matrices, measure, choices)
             _draw_band(ax, steps, found, label, looks[solver], ended)
         else:
             others.append(np.column_stack([steps, moments(group.samples(matrices))[1]]))
@@ -130,6 +130,18 @@ def _draw_learning(
     for mean, look in levels:
         ax.axhline(mean, linewidth=1.2, linestyle="-.", **look)
     _mark_the_best(ax, [group], measure, choices)
+
+
+def _band(group: Group, matrices: Floats, measure: Measure, choices: Choices) -> Floats:
+    """Rows of a mean and its band, which stops at an optimum that is exact."""
+    found = spread_of(group, matrices, choices.spread or "interval")
+    if measure.best is not None and caveats.reference_of(group, measure) == "exact":
+        mean, low, high = found.T
+        if measure.lower_is_better:
+            np.maximum(low, np.minimum(mean, measure.best), out=low)
+        else:
+            np.minimum(high, np.maximum(mean, measure.best), out=high)
+    return found
 
 
 def _draw_others(ax: Axes, curves: Sequence[Floats]) -> None:
@@ -167,18 +179,20 @@ def parameter_curve(
     numeric = all(type(value) in (int, float) for value in values)
     places = values if numeric else range(len(values))
     looks = _looks(scored, coloured := featured(groups, measure, choices))
-    curves: dict[tuple[str, str], dict[float, Estimate]] = {}
+    curves: dict[str, dict[float, Floats]] = {}
     for place, group in zip(places, groups, strict=True):
-        found = spread_of(group, group.matrices(measure.column), choices.spread or "bootstrap")
-        for solver, label, row in zip(group.solvers, group.labels, found, strict=True):
+        found = _band(group, group.matrices(measure), measure, choices)
+        for solver, row in zip(group.solvers, found, strict=True):
             if np.isfinite(row[0]):
-                curves.setdefault((solver, label), {})[place] = Estimate(*row)
-    others = []
-    for (solver, label), curve in curves.items():
-        if solver in coloured:
-            draw_estimates(ax, curve, label, looks[solver])
-        else:
-            others.append(np.array([(place, curve[place].value) for place in sorted(curve)]))
+                curves.setdefault(solver, {})[place] = row
+    whole, others = _together(groups), []
+    for solver, label in zip(whole.solvers, whole.labels, strict=True):
+        at = sorted(curves.get(solver, ()))
+        rows = np.array([curves[solver][place] for place in at])
+        if at and solver in coloured:
+            _draw_band(ax, np.array(at), rows, label, looks[solver])
+        elif at:
+            others.append(np.column_stack([at, rows[:, 0]]))
     _draw_others(ax, others)
     if len(values) <= 8 or not numeric:
         ax.set_xticks(places, [escape_mathtext(value) for value in values])
@@ -188,15 +202,14 @@ def parameter_curve(
 
 
 def profile(scored: Scored, group: Group, measure: Measure, choices: Choices = _USUAL) -> Figure:
-    """The share of runs that end within each loss."""
+    """The share of runs that end within each loss. One without a result is within none."""
     figure, ax = _new_axes(choices)
-    losses: pd.Series = group.final[measure.column]
-    losses = 1 - losses if measure.best else losses
-    levels = np.unique([0.0, *np.geomspace(TARGET_LOSS / 100, max(1.0, losses.max()), 300)])
-    scores = Group("", group.final.assign(score=-losses.fillna(2 * levels[-1]))).scores("score")
+    losses, expected = group.final_values(measure), group.counts(measure)[1]
+    levels = np.unique([0.0, *np.geomspace(TARGET_LOSS / 100, np.nanmax([1.0, *losses]), 300)])
     looks, others = _looks(scored, coloured := featured([group], measure, choices)), []
-    for solver, label, matrix in zip(group.solvers, group.labels, scores, strict=True):
-        shares = performance_profile(present(matrix), -levels)
+    for number, (solver, label) in enumerate(zip(group.solvers, group.labels, strict=True)):
+        own = np.sort(losses[group.final_solvers == number])
+        shares = np.searchsorted(own, levels, side="right") / max(len(own), expected[number])
         if solver in coloured:
             look = {"label": escape_mathtext(label), "color": looks[solver]["color"]}
             ax.step(levels, shares, where="post", **look)
@@ -206,18 +219,9 @@ def profile(scored: Scored, group: Group, measure: Measure, choices: Choices = _
     ax.set_xscale("symlog", linthresh=TARGET_LOSS, linscale=0.6)
     ax.xaxis.set_major_formatter(FuncFormatter(lambda loss, _: f"{loss:g}"))
     ax.xaxis.set_minor_locator(NullLocator())
-    name = f"1 − {_axis_title(measure)}" if measure.best else _axis_title(measure)
-    ax.set(xlim=(0, levels[-1]), ylim=(-0.02, 1.02), xlabel=name)
+    ax.set(xlim=(0, levels[-1]), ylim=(-0.02, 1.02), xlabel=_axis_title(measure))
     ax.set_ylabel("Share of runs at or under")
     return _finished(figure, [group], measure, "")
-
-
-def draw_estimates(
-    ax: Axes, curve: Mapping[float, Estimate], label: str, look: Mapping[str, Any]
-) -> None:
-    """A line through the estimates with a band for their intervals."""
-    if places := sorted(curve):
-        _draw_band(ax, np.array(places), np.array([curve[at] for at in places]), label, look)
 
 
 def _draw_band(
@@ -246,20 +250,26 @@ def _new_axes(choices: Choices) -> tuple[Figure, Axes]:
 
 
 def _axis_title(measure: Measure) -> str:
-    return escape_mathtext(measure.title) + ", normalised" * measure.normalised
+    return escape_mathtext(measure.label, 60)
 
 
 def _bands(group: Group, choices: Choices) -> str:
-    if choices.spread in (None, "bootstrap"):
-        return f"means with a {SPREADS['bootstrap']}"
-    joint = "with a " if choices.spread == "interval" else ""
-    return f"means {joint}{SPREADS[choices.spread]} over {group.unit}"
+    joint = "" if choices.spread == "deviation" else "with a "
+    return f"means {joint}{SPREADS[choices.spread or 'interval']} over {group.unit}"
+
+
+def _together(groups: Sequence[Group]) -> Group:
+    """Only to describe them; their scores may be in different units."""
+    if len(groups) == 1:
+        return groups[0]
+    lost = tuple(run for each in groups for run in each.lost)
+    return Group("", pd.concat([each.final for each in groups]), lost=lost)
 
 
 def _against(group: Group, measure: Measure) -> list[str]:
     reference, point = caveats.reference_of(group, measure), caveats.ref_point_of(group, measure)
     if not reference and measure.column in _OF_THE_REFERENCE and "reference_label" in group.rows:
-        reference = caveats.reference_of(group, Measure(_OF_THE_REFERENCE[measure.column], ""))
+        reference = caveats.reference_of(group, metric(_OF_THE_REFERENCE[measure.column]))
     notes = {
         "Reference:": reference,
         "reference point": point,
@@ -270,8 +280,7 @@ def _against(group: Group, measure: Measure) -> list[str]:
 
 def _finished(figure: Figure, groups: Sequence[Group], measure: Measure, bands: str) -> Figure:
     """A figure travels without its page, so it says what its numbers are."""
-    whole = groups[0] if len(groups) == 1 else Group("", pd.concat([each.final for each in groups]))
-    text = _remarks(figure, groups, measure, [*_against(whole, measure), bands])
+    text = _remarks(figure, groups, measure, [*_against(_together(groups), measure), bands])
     add_note(figure.axes[0], text, width=int(18 * (figure.get_figwidth() - 0.45)))
     figure.set_figheight(
         figure.get_figheight() + 0.11 * figure.axes[0].get_title("left").count("\n")

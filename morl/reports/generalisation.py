@@ -1,7 +1,7 @@
 """A report's sections on agents that learnt from a training set: seen beside unseen instances."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -12,21 +12,20 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullLocator
 
 from morl.experiments.splits import SEEN, UNSEEN
-from morl.reports import style
-from morl.reports.groups import reference_kinds, solver_looks
+from morl.reports import caveats, style
+from morl.reports.choices import Choices
+from morl.reports.groups import MOST_WEIGHT_SETS, Group, reference_kinds, solver_looks
+from morl.reports.measures import Measure, metric
 from morl.reports.page import Block, Gallery, Picture, Section
-from morl.reports.tables import Cell, Table
+from morl.reports.standings import Standing
+from morl.reports.tables import Cell, Entry, Table, entry_of
 from morl.reports.text import escape_mathtext
 from morl.results.records import BenchmarkRecord
 from morl.scoring.gaps import SetScore, set_scores
 from morl.scoring.runs import Scored
 from morl.scoring.statistics import Estimate
 
-_LOSSES = {
-    "utility_regret": "Utility regret",
-    "preference_regret": "Preference regret",
-    "eum_loss": "Loss of EUM",
-}
+_LOSSES = "utility_regret", "preference_regret", "eum_loss"
 _RATIOS = "nhgr", "eugr", "hypervolume_ratio"
 
 
@@ -35,7 +34,7 @@ class _Agent(NamedTuple):
     training_size: int
 
 
-def generalisation_sections(scored: Scored) -> Iterator[Section]:
+def generalisation_sections(scored: Scored, groups: Sequence[Group]) -> Iterator[Section]:
     """A section for each family that has training sets and runs."""
     final = scored.rows[scored.rows["final"].astype(bool)]
     families: dict[str, list[BenchmarkRecord]] = {}
@@ -46,7 +45,9 @@ def generalisation_sections(scored: Scored) -> Iterator[Section]:
         known = [(each.label, each.test_set, each.training_size) for each in benchmarks]
         rows = final.merge(pd.DataFrame(known, columns=["benchmark", "set", "training_size"]))
         if {SEEN, UNSEEN} <= {*rows["set"]}:
-            study = _Study(label, rows, solver_looks(scored))
+            sets = {name: (test_set, size) for name, test_set, size in known}
+            own = {sets.get(group.rows["benchmark"].iloc[0]): group for group in groups}
+            study = _Study(label, rows, own, solver_looks(scored))
             yield Section(f"Generalisation: {label}", list(study.blocks()))
 
 
@@ -54,6 +55,7 @@ def generalisation_sections(scored: Scored) -> Iterator[Section]:
 class _Study:
     label: str
     final: pd.DataFrame
+    groups: dict[Any, Group]  # by set and training size
     looks: dict[str, dict[str, Any]]
 
     @cached_property
@@ -61,12 +63,30 @@ class _Study:
         return list(dict.fromkeys([SEEN, UNSEEN, *self.final["set"]]))
 
     @cached_property
-    def losses(self) -> dict[str, dict[_Agent, dict[str, SetScore]]]:
-        """By column. A set of policies is asked for no weights, and its user takes the best."""
-        rows = self.final
-        filled = rows.assign(preference_regret=rows["preference_regret"].fillna(rows["eum_loss"]))
-        found = {name: self._scores(filled, name) for name in _LOSSES if rows[name].count()}
-        return {name: scores for name, scores in found.items() if scores}
+    def losses(self) -> dict[Measure, dict[_Agent, dict[str, SetScore]]]:
+        found = {}
+        for measure in map(metric, _LOSSES):
+            for form, values in self._forms(measure):
+                found[form] = self._scores(self.final.assign(loss=values), "loss")
+        return {measure: scores for measure, scores in found.items() if scores}
+
+    def _forms(self, measure: Measure) -> Iterator[tuple[Measure, Any]]:
+        """A set of policies is asked for no weights, and its user takes the best."""
+        rows, values = self.final, self.final[measure.column]
+        if not measure.at_weights:
+            yield from [(measure, values)] if values.count() else []
+            return
+        sets = rows["weights"][values.notna()].value_counts().index[:MOST_WEIGHT_SETS]
+        for number, weights in enumerate(sets):
+            title = measure.title + f", weights {number + 1}" * (len(sets) > 1)
+            others = rows["eum_loss"].where(values.isna())
+            yield replace(measure, title=title), values.where(rows["weights"] == weights, others)
+
+    def _cell(self, estimate: Estimate | None, agent: _Agent, name: str, column: str) -> Cell:
+        """With the marks and the count that it has in the set's own tables."""
+        group = self.groups[name, agent.training_size]
+        entries = [estimate and entry_of(estimate)] * len(group.solvers)
+        return Standing(group, metric(column), Choices()).annotated(entries, "?")[agent.solver]
 
     def blocks(self) -> Iterator[Block]:
         yield (
@@ -74,12 +94,10 @@ class _Study:
             "on a sample of them (seen) and on instances that it never met. The gap is the unseen "
             "loss less the seen one."
         )
-        for column, scores in self.losses.items():
-            title = _LOSSES[column]
-            yield Gallery(
-                [Picture(f"{self.label} generalisation {title}", self._figure(column), title)]
-            )
-            yield self._loss_table(column, scores)
+        for measure, scores in self.losses.items():
+            name = f"{self.label} generalisation {measure.title}"
+            yield Gallery([Picture(name, self._figure(measure), measure.title)])
+            yield self._loss_table(measure, scores)
         if any(self.final[column].count() for column in _RATIOS):
             yield self._ratio_table()
 
@@ -100,22 +118,20 @@ class _Study:
     def _unscored(table: pd.DataFrame) -> list[str]:
         return list(table.index[table.isna().all(axis="columns")].unique("set"))
 
-    def _loss_table(self, column: str, scores: dict[_Agent, dict[str, SetScore]]) -> Table:
-        further = self.sets[2:]
-        rows: list[list[Cell]] = [
-            [
-                *agent,
-                *(own[name].mean for name in (SEEN, UNSEEN)),
-                own[UNSEEN].gap,
-                *(own[name].mean if name in own else None for name in further),
+    def _loss_table(self, measure: Measure, scores: dict[_Agent, dict[str, SetScore]]) -> Table:
+        column = "eum_loss" if measure.at_weights else measure.column
+        rows: list[list[Cell]] = []
+        for agent, own in scores.items():
+            means = [
+                self._cell(own[name].mean, agent, name, column) if name in own else None
+                for name in self.sets
             ]
-            for agent, own in scores.items()
-        ]
+            rows.append([*agent, *means[:2], own[UNSEEN].gap, *means[2:]])
         return Table(
-            ["Solver", "Training instances", "Seen", "Unseen", "Gap", *further],
+            ["Solver", "Training instances", "Seen", "Unseen", "Gap", *self.sets[2:]],
             rows,
-            f"{_LOSSES[column]} at the last checkpoint, in the problem's own units.",
-            self._notes(column),
+            f"{measure.title} at the last checkpoint, in the problem's own units.",
+            [*self._notes(measure.column), *_legend(rows)],
         )
 
     def _notes(self, column: str) -> list[str]:
@@ -125,8 +141,6 @@ class _Study:
             "Means with 95% bootstrap intervals over instances"
             + (f" and {seeds} seeds." if seeds > 1 else ". One seed cannot show how runs vary."),
         ]
-        if (rows["values"] == "estimated").any():
-            notes.append("Some values are estimated from episodes.")
         if column == "preference_regret" and (
             others := list(rows["solver"][rows[column].isna()].unique())
         ):
@@ -134,8 +148,6 @@ class _Study:
         counts = rows.groupby(["solver", "training_size"])["seed"].nunique().groupby("solver").min()
         if fewer := [f"{solver} has {n}" for solver, n in counts.items() if n < seeds]:
             notes.append(f"Not all have so many seeds: {', '.join(fewer)}.")
-        if rows["eum"].isna().any():
-            notes.append("Seeds that gave no answer are left out.")
         return notes
 
     def _against(self, column: str) -> str:
@@ -149,7 +161,9 @@ class _Study:
         for solver, own in self.final.groupby("solver", sort=False):
             for (size, _), runs in own.groupby(["training_size", own["set"].map(self.sets.index)]):
                 (nhgr, some), (eugr, others), (whole, _) = (_ratio(runs, each) for each in _RATIOS)
-                rows.append([solver, runs["set"].iloc[0], size, nhgr, some, eugr, others, whole])
+                agent, name = _Agent(solver, size), runs["set"].iloc[0]
+                cells = [self._cell(each, agent, name, "eum_loss") for each in (nhgr, eugr, whole)]
+                rows.append([solver, name, size, cells[0], some, cells[1], others, cells[2]])
         columns = "NHGR", "Defined on", "EUGR", "Defined on", "HV ratio"
         return Table(
             ["Solver", "Set", "Training instances", *columns],
@@ -160,11 +174,12 @@ class _Study:
                 "Means with 95% bootstrap intervals, over the instances on which each is defined.",
                 "NHGR needs a front with volume above its worst values, and EUGR a positive EUM.",
                 "HV ratio is NHGR from the reference point in results.csv, which leaves room.",
+                *_legend(rows),
             ],
         )
 
-    def _figure(self, column: str) -> Figure:
-        scores = self.losses[column]
+    def _figure(self, measure: Measure) -> Figure:
+        scores = self.losses[measure]
         swept = len({agent.training_size for agent in scores}) > 1
         by_set = len(self.sets) > 2 or not swept
         count = 2 * swept + by_set
@@ -177,9 +192,9 @@ class _Study:
         for ax in axes:
             ax.axhline(0, color=style.MUTED, linewidth=0.8, linestyle=":", zorder=1)
             if not ax.get_ylabel():
-                ax.set_ylabel(_LOSSES[column])
+                ax.set_ylabel(measure.title)
                 _spread_out(ax, [sets[UNSEEN].mean.value for sets in scores.values()])
-        note = f"{self._against(column)}; means with 95% intervals"
+        note = f"{self._against(measure.column)}; means with 95% intervals"
         figure.suptitle(note, x=0.01, ha="left", fontsize=7, color=style.MUTED)
         style.add_legend(figure)
         return figure
@@ -218,7 +233,11 @@ class _Study:
         ax.set(xlim=(-0.5, len(names) - 0.5), xlabel=f"Trained on {largest:,}")
 
 
-def _ratio(runs: pd.DataFrame, column: str) -> tuple[Cell, Cell]:
+def _legend(rows: list[list[Cell]]) -> list[str]:
+    return caveats.legend(cell.marks for row in rows for cell in row if isinstance(cell, Entry))
+
+
+def _ratio(runs: pd.DataFrame, column: str) -> tuple[Estimate | None, str]:
     table = runs.pivot(index="instance", columns="seed", values=column)
     defined = table.dropna(how="all").dropna(axis="columns")
     mean = set_scores([defined.to_numpy(float)])[0].mean if defined.size else None

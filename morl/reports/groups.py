@@ -1,7 +1,8 @@
-"""The runs that may be pooled with one another, and the measures that a report shows of them."""
+"""The runs that may be pooled with one another."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -9,52 +10,15 @@ import numpy as np
 import pandas as pd
 
 from morl.core.arrays import Flags, Floats, Ints
+from morl.reports.measures import Measure, metric
 from morl.reports.style import looks
+from morl.results.records import Failure
 from morl.scoring.runs import Scored, gammas_of, name_gammas
 from morl.scoring.significance import moments
 
-_AGAINST_PARETO = "additive_epsilon", "hypervolume_ratio", "nhgr", "front_found"
-_AGAINST_CONVEX = "_eum", "eum_loss", "mul", "convex_epsilon", "preference_regret", "eugr"
 _MOST_STEPS_DRAWN = 200
-
-
-@dataclass(frozen=True)
-class Measure:
-    """A column of the scores. `best` is its value at the reference, where that is fixed."""
-
-    column: str
-    title: str
-    best: float | None = None
-    lower_is_better: bool = False
-
-    @property
-    def sign(self) -> int:
-        """What to multiply it by so that higher is better."""
-        return -1 if self.lower_is_better or self.best == 0 else 1
-
-    @property
-    def normalised(self) -> bool:
-        return self.column.startswith("normalised_")
-
-    @property
-    def reference(self) -> str:
-        """The prefix of the columns that describe its reference; empty if it needs none."""
-        if self.column == "utility_regret":
-            return "optimum"
-        if self.column.endswith(_AGAINST_PARETO):
-            return "reference"
-        return "convex_reference" if self.column.endswith(_AGAINST_CONVEX) else ""
-
-
-EUM = Measure("normalised_eum", "EUM", best=1.0)
-MUL = Measure("normalised_mul", "MUL", best=0.0)
-PARETO_EPSILON = Measure("normalised_additive_epsilon", "Additive ε", best=0.0)
-CONVEX_EPSILON = Measure("normalised_convex_epsilon", "Convex ε", best=0.0)
-PREFERENCE_REGRET = Measure("normalised_preference_regret", "Preference regret", best=0.0)
-RETURN = Measure("eum", "Return")
-REGRET = Measure("mul", "Regret", best=0.0)
-ONLINE_REWARD = Measure("online_reward", "Online reward")
-SCORE = Measure("normalised_eum", "Score", best=1.0)
+MOST_WEIGHT_SETS = 4
+NOT_SOLVERS = "pareto reference", "convex reference", "optimum"
 
 
 class History(NamedTuple):
@@ -71,12 +35,14 @@ class Group:
 
     Its matrices have a row for each independent sample. Those are the instances, as each run has
     an instance of its own; but where one trained agent meets all instances, they are the seeds.
+    `lost` are the runs that have no rows, and `unfinished` says that more are still to be made.
     """
 
     label: str
     rows: pd.DataFrame
     several_benchmarks: bool = False
-    failed: frozenset[str] = frozenset()  # the solvers with runs that have no rows
+    lost: tuple[Failure, ...] = ()
+    unfinished: bool = False
 
     @cached_property
     def scalar(self) -> bool:
@@ -116,23 +82,98 @@ class Group:
         return np.asarray(self._places[0, self._is_final])
 
     @cached_property
+    def absent(self) -> dict[str, int]:
+        """The solvers that have lost all their runs, and how many."""
+        return Counter(each.solver for each in self.lost if each.solver not in self.solvers)
+
+    @cached_property
     def budgets(self) -> Floats:
-        """For each final row, the most steps that any solver usually has on its benchmark."""
-        benchmarks = np.asarray(self.final.get("benchmark", np.zeros(len(self.final))))
-        usual = self.final["steps"].groupby([benchmarks, self.final_solvers]).transform("median")
-        return np.asarray(usual.groupby(benchmarks).transform("max"), dtype=float)
+        """For each final row, the most steps that any run has on its benchmark's instance."""
+        keys = [key for key in ("benchmark", "instance") if key in self.final]
+        return np.asarray(self.final.groupby(keys)["steps"].transform("max"), dtype=float)
 
-    def scores(self, column: str) -> Floats:
-        """The last checkpoints as `(solvers, instances, seeds)`, with NaN where there is none."""
-        return np.asarray(
-            self._arranged(self.final[column].to_numpy(float)[None], self._is_final)[0]
-        )
+    def values(self, measure: Measure) -> Floats:
+        """For each row. A regret at other weights than the measure's is NaN."""
+        values = self.rows[measure.column].to_numpy(float)
+        if measure.at_weights:
+            return np.where(self._weight_numbers == measure.weights, values, np.nan)
+        return np.asarray(values)
 
-    def matrices(self, column: str) -> Floats:
-        """`scores`, with the independent samples before the others."""
-        return (
-            self.scores(column).swapaxes(-1, -2) if self.one_agent_for_all else self.scores(column)
-        )
+    def final_values(self, measure: Measure) -> Floats:
+        return self.values(measure)[self._is_final]
+
+    @cached_property
+    def _weight_numbers(self) -> Ints:
+        """For each row, the place of its weights among those of its instance's final rows."""
+        names = self.rows["weights"].astype(object).replace("", None)
+        order = {
+            name: n for n, (name, _) in enumerate(Counter(names[self._is_final]).most_common())
+        }
+        places = names.map(order).where(names.notna()).astype(float)
+        on_instance = places.groupby(self.rows["instance"]).rank(method="dense")
+        return np.asarray(on_instance.fillna(0) - 1, dtype=int)
+
+    @property
+    def weight_sets(self) -> int:
+        """At how many different sets of weights the regrets on one instance are."""
+        return int(self._weight_numbers[self._is_final].max(initial=-1)) + 1
+
+    def forms(self, measure: Measure) -> list[Measure]:
+        """The measure if any run has it; a regret once for each set of weights."""
+        if measure.column not in self.rows or not self.final[measure.column].count():
+            return []
+        if not measure.at_weights or self.weight_sets == 1:
+            return [measure]
+        return [
+            replace(measure, title=f"{measure.title}, weights {number + 1}", weights=number)
+            for number in range(min(self.weight_sets, MOST_WEIGHT_SETS))
+        ]
+
+    def matrices(self, measure: Measure) -> Floats:
+        """The last checkpoints as `(solvers, samples, others)`, with NaN where there is none."""
+        scores = self._arranged(self.final_values(measure)[None], self._is_final)[0]
+        return np.asarray(scores.swapaxes(-1, -2) if self.one_agent_for_all else scores)
+
+    def counts(self, measure: Measure) -> tuple[Ints, Ints]:
+        """For each solver: its runs that have a score, and the runs that it should have."""
+        known = np.isfinite(self.final_values(measure))
+        unanswered = self.final["values"].to_numpy() == "none"
+        done, lost = self._tally(known), self._tally(unanswered & ~known) + self._lost
+        # Where no answer has a score, the metric is undefined, and nobody is spared anything.
+        expected = np.where(done.any(axis=0), self._planned, lost).sum(axis=1)
+        inapplicable = ~done.any(axis=1) & self._tally(~unanswered).any(axis=1)
+        return done.sum(axis=1), np.where(inapplicable, 0, expected)
+
+    @cached_property
+    def lacks_seeds(self) -> Flags:
+        """For each solver, whether another was given a seed that it was not."""
+        seeds = self.final["seed"].groupby(self._places[1, self._is_final]).nunique().to_numpy()
+        return np.asarray((self._planned[:, :-1] < seeds).any(axis=1))
+
+    def _tally(self, flags: Flags) -> Ints:
+        """Flagged final rows by solver and instance. A last column is for instances without any."""
+        tally = np.zeros((self._shape[0], self._shape[1] + 1), dtype=int)
+        np.add.at(tally, tuple(self._places[:2, self._is_final]), flags)
+        return tally
+
+    @cached_property
+    def _lost(self) -> Ints:
+        tally = self._tally(np.zeros(len(self.final), dtype=bool))
+        places = {name: place for place, name in enumerate(sorted(set(self.final["instance"])))}
+        for each in self.lost:
+            if each.solver in self.solvers:
+                tally[self.solvers.index(each.solver), places.get(each.instance, -1)] += 1
+        return tally
+
+    @cached_property
+    def _planned(self) -> Ints:
+        """As `_tally`: the runs that a solver needs, to be compared with the others."""
+        planned = self._tally(np.ones(len(self.final), dtype=bool)) + self._lost
+        if self.unfinished:  # the runs that end first are no fair sample
+            ours = self._tally(self.final["source"].to_numpy() == "run").any(axis=1)
+            planned[ours] = planned[ours].max(axis=0, initial=0)
+        usual = planned[:, :-1].max(axis=1, keepdims=True)
+        return np.asarray(np.where((planned == 0) | self.one_agent_for_all, usual, planned))
 
     def samples(self, matrices: Floats) -> Floats:
         """The independent samples of some matrices: each is a mean over what is not independent."""
@@ -140,7 +181,7 @@ class Group:
             return matrices[..., 0, :]
         return moments(matrices)[1]
 
-    def history(self, solver: str, column: str) -> History:
+    def history(self, solver: str, measure: Measure) -> History:
         """A run's answer stands until its next one, so that runs need not share checkpoints."""
         number = self.solvers.index(solver)
         own = np.flatnonzero(self._places[0] == number)
@@ -152,7 +193,7 @@ class Group:
         latest = np.full((len(grid), len(firsts)), -1)
         np.maximum.at(latest, (np.searchsorted(grid, steps), runs), np.arange(len(own)))
         latest = np.maximum.accumulate(latest)
-        values = np.append(self.rows[column].to_numpy(float)[own], np.nan)[latest]
+        values = np.append(self.values(measure)[own], np.nan)[latest]
         # A mean over only those runs that have an answer yet would flatter the solver.
         whole = np.isfinite(values).all(axis=1)
         matrices = self._arranged(values[whole], own[firsts], one_solver=True)[:, 0]
@@ -210,31 +251,20 @@ class Group:
         notes = [f"Reference: {pareto}."] if self.scalar or pareto == convex else notes
         if "union" in set(self.final["reference_kind"]):
             notes.append("A union is only the best of these runs: the true loss is unknown.")
-            if (
-                self.rows["values"].isin(["exact", "estimated"]).any()
-                and self.labels != self.solvers
-            ):
+            kinds = set(self.rows["values"])
+            if "claimed" in kinds and kinds & {"exact", "estimated"}:
                 notes.append("Where any values were measured, claimed ones are no part of it.")
         return notes
 
     @cached_property
     def labels(self) -> list[str]:
-        """The solvers' names, marked as by `solver_label`."""
+        """For legends: each solver's name, and whether it claims its values or lacks runs."""
         claimed = set(self.rows["solver"][self.rows["values"] == "claimed"])
-        return [f"{solver} (claimed)" if solver in claimed else solver for solver in self.solvers]
-
-    @property
-    def of_preferences(self) -> list[Measure]:
-        """Preference regret, if an agent here takes a preference."""
-        column = self.final.get(PREFERENCE_REGRET.column)
-        return [] if column is None or not column.count() else [PREFERENCE_REGRET]
-
-    @property
-    def measures(self) -> list[Measure]:
-        """What is drawn over steps."""
-        if not self.scalar:
-            return [*self.of_preferences, EUM, MUL, PARETO_EPSILON]
-        return [SCORE] if self.several_benchmarks else [RETURN, ONLINE_REWARD, SCORE]
+        counts = zip(*self.counts(metric("eum")), strict=True)
+        return [
+            solver + " (claimed)" * (solver in claimed) + f" ({n} of {of})" * bool(0 < n < of)
+            for solver, (n, of) in zip(self.solvers, counts, strict=True)
+        ]
 
 
 def reference_kinds(rows: pd.DataFrame, prefix: str) -> str:
@@ -265,19 +295,12 @@ def by_solver(rows: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
     yield from rows.groupby("solver", sort=False)
 
 
-def solver_label(solver: str, rows: pd.DataFrame) -> str:
-    """A solver's name, marked if the judge could not measure its values."""
-    return f"{solver} (claimed)" if (rows["values"] == "claimed").any() else solver
-
-
 def benchmark_groups(scored: Scored) -> list[Group]:
     """A group for each benchmark; one that mixes discounts, kinds of reward or splits is parted."""
     groups, tested = [], {run.benchmark for run in scored.results.runs if run.test_set}
     marked = scored.rows.assign(test_set=scored.rows["benchmark"].isin(tested))
+    lost, unfinished = _lost_runs(scored), bool(scored.results.missing)
     for label, rows in marked.groupby("benchmark", sort=False):
-        failed = frozenset(
-            each.solver for each in scored.results.failures if each.benchmark == label
-        )
         splits = (
             rows["split"].astype(object).fillna("")
             if "split" in rows
@@ -288,8 +311,23 @@ def benchmark_groups(scored: Scored) -> list[Group]:
             detail = (
                 f", {name_gammas([gamma])}{', scalar' * bool(scalar)}{f', {split}' * bool(split)}"
             )
-            groups.append(Group(label + (detail if parts.ngroups > 1 else ""), part, failed=failed))
+            others = set(rows["instance"]) - set(part["instance"]) if lost[label] else ()
+            own = tuple(each for each in lost[label] if each.instance not in others)
+            name = label + (detail if parts.ngroups > 1 else "")
+            groups.append(Group(name, part, lost=own, unfinished=unfinished))
     return groups
+
+
+def _lost_runs(scored: Scored) -> dict[str, list[Failure]]:
+    """By benchmark. The failures of references and optima are no solver's."""
+    results, lost = scored.results, defaultdict(list)
+    seen = {(run.benchmark, run.instance, run.solver, run.seed) for run in results.runs}
+    for each in *results.failures, *results.unsupported, *results.damaged:
+        key = each.benchmark, each.instance, each.solver, each.seed
+        if key not in seen and each.solver not in NOT_SOLVERS:
+            seen.add(key)
+            lost[each.benchmark].append(each)
+    return lost
 
 
 def pooled_groups(groups: list[Group]) -> list[Group]:
@@ -312,6 +350,7 @@ def pooled_groups(groups: list[Group]) -> list[Group]:
             if not all(key[2] for key in alike):
                 traits.append("proven references" if proven else "unproven references")
             label += f" with {' and '.join(traits)}" if traits else ""
-            failed = frozenset[str]().union(*(member.failed for member in members))
-            pooled.append(Group(label, rows[rows["solver"].isin(everywhere)], True, failed))
+            lost = tuple(run for each in members for run in each.lost if run.solver in everywhere)
+            rows = rows[rows["solver"].isin(everywhere)]
+            pooled.append(Group(label, rows, True, lost, members[0].unfinished))
     return pooled

@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
@@ -12,7 +12,7 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from morl.reports.overheads import lean_fonts
-from morl.reports.tables import Table, cell_text
+from morl.reports.tables import Table, entry_of
 
 
 @dataclass(frozen=True)
@@ -57,21 +57,6 @@ class Gallery:
 
 
 @dataclass(frozen=True)
-class Card:
-    """A headline: a name, with figures and what each means."""
-
-    title: str
-    subtitle: str
-    facts: Sequence[tuple[str, str]]
-    color: str
-
-
-@dataclass(frozen=True)
-class Cards:
-    cards: Sequence[Card]
-
-
-@dataclass(frozen=True)
 class Notice:
     """A warning that the reader must not miss."""
 
@@ -92,7 +77,7 @@ class Folded:
     open: bool = False
 
 
-Block: TypeAlias = str | Table | Gallery | Cards | Notice | Code | Folded
+Block: TypeAlias = str | Table | Gallery | Notice | Code | Folded
 """A string is a paragraph."""
 
 
@@ -102,14 +87,18 @@ class Section:
     blocks: Sequence[Block]
 
 
-def pictures_in(blocks: Sequence[Block]) -> list[Picture]:
-    found: list[Picture] = []
+def _unfolded(blocks: Sequence[Block]) -> Iterator[Block]:
     for block in blocks:
-        if isinstance(block, Gallery):
-            found += block.pictures
-        elif isinstance(block, Folded):
-            found += pictures_in(block.blocks)
-    return found
+        yield from _unfolded(block.blocks) if isinstance(block, Folded) else [block]
+
+
+def pictures_in(blocks: Sequence[Block]) -> list[Picture]:
+    galleries = (each for each in _unfolded(blocks) if isinstance(each, Gallery))
+    return [picture for each in galleries for picture in each.pictures]
+
+
+def tables_in(blocks: Sequence[Block]) -> list[Table]:
+    return [each for each in _unfolded(blocks) if isinstance(each, Table)]
 
 
 def render_page(title: str, lead: str, sections: Sequence[Section]) -> str:
@@ -120,5 +109,5 @@ def render_page(title: str, lead: str, sections: Sequence[Section]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(kind=lambda block: type(block).__name__, cell_text=cell_text)
+    environment.globals.update(kind=lambda block: type(block).__name__, entry_of=entry_of)
     return environment.get_template("page.html").render(title=title, lead=lead, sections=sections)

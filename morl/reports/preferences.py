@@ -1,16 +1,15 @@
 """A report's section on agents that take a preference: which users they serve badly."""
 
 import itertools
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from morl.core.arrays import Floats
+from morl.core.arrays import Floats, Ints
 from morl.metrics.regret import regrets
 from morl.reports import style
-from morl.reports.groups import reference_kinds, solver_looks
+from morl.reports.groups import Group, reference_kinds, solver_looks
 from morl.reports.page import Gallery, Picture, Section
 from morl.reports.regret_plots import draw_regret
 from morl.reports.text import escape_mathtext
@@ -20,8 +19,8 @@ from morl.scoring.runs import Scored
 _MOST_PICTURES = 12
 
 
-def preference_sections(scored: Scored) -> Iterator[Section]:
-    if pictures := list(itertools.islice(_pictures(scored), _MOST_PICTURES)):
+def preference_sections(scored: Scored, groups: Sequence[Group]) -> Iterator[Section]:
+    if pictures := list(itertools.islice(_pictures(scored, groups), _MOST_PICTURES)):
         caption = (
             "What a user with each weight loses by taking the policy that the agent gives for it, "
             "at the last checkpoint. It is the mean over runs, in the problem's own units."
@@ -29,37 +28,52 @@ def preference_sections(scored: Scored) -> Iterator[Section]:
         yield Section("Regret over the weights", [Gallery(pictures, caption)])
 
 
-def _pictures(scored: Scored) -> Iterator[Picture]:
-    """Runs are pooled only if they were asked for the same weights."""
-    seen = {each.label for each in scored.results.benchmarks if each.split == "train"}
-    pools: dict[tuple[str, str, bytes], list[Run]] = {}
-    for run in scored.results.runs:
-        weights = run.checkpoints[-1].weights
-        if weights is not None and weights.shape[1] > 1 and run.benchmark not in seen:
-            pools.setdefault((run.benchmark, run.solver, weights.tobytes()), []).append(run)
-    curves: dict[str, list[list[Run]]] = {}
-    for (benchmark, solver, _), runs in pools.items():
-        alone = len(scored.results.instances[runs[0].instance].objectives) > 2
-        curves.setdefault(f"{benchmark}, {solver}" if alone else benchmark, []).append(runs)
-    for title, members in curves.items():
-        yield Picture(f"{title} regret over weights", _figure(scored, members), title)
+def _pictures(scored: Scored, groups: Sequence[Group]) -> Iterator[Picture]:
+    """A figure shows regrets at the same weights only; beyond two objectives, of one solver."""
+    runs = {(r.benchmark, r.instance, r.solver, r.seed): r for r in scored.results.runs}
+    for group in groups:
+        rows = group.final[group.final["preference_regret"].notna()]
+        if group.split == "train" or group.scalar or rows.empty:
+            continue
+        sets = rows["weights"].value_counts(sort=False).sort_values(ascending=False, kind="stable")
+        for number, weights in enumerate(sets.index, 1):
+            pools: dict[str, list[Run]] = {}
+            keys = rows.loc[rows["weights"] == weights, ["benchmark", "instance", "solver", "seed"]]
+            for run in map(runs.__getitem__, keys.itertuples(index=False, name=None)):
+                pools.setdefault(run.solver, []).append(run)
+            title = group.label + f", weights {number}" * (len(sets) > 1)
+            figures = {title: list(pools.values())}
+            if len(scored.results.instances[keys["instance"].iloc[0]].objectives) > 2:
+                figures = {f"{title}, {solver}": [own] for solver, own in pools.items()}
+            for name, members in figures.items():
+                yield Picture(f"{name} regret over weights", _figure(scored, group, members), name)
 
 
-def _figure(scored: Scored, members: list[list[Run]]) -> Figure:
+def _figure(scored: Scored, group: Group, members: list[list[Run]]) -> Figure:
     figure, ax = style.new_axes()
     looks, first = solver_looks(scored), members[0][0]
     names = list(map(escape_mathtext, scored.results.instances[first.instance].objectives))
     for runs in members:
-        weights: Any = runs[0].checkpoints[-1].weights
-        losses: list[Floats] = [
-            regrets(run.checkpoints[-1].values, scored.scorers[run.instance].convex.values, weights)
-            for run in runs
-        ]
-        label, color = escape_mathtext(runs[0].solver), looks[runs[0].solver]["color"]
-        draw_regret(ax, weights, np.mean(losses, axis=0), names, label, color)
-    rows = scored.rows[scored.rows["benchmark"] == first.benchmark]
+        weights = _weights_of(runs[0])
+        losses: list[Floats] = []
+        for run in runs:
+            own, reference = _weights_of(run), scored.scorers[run.instance].convex.values
+            # Runs may list the same weights in different orders.
+            losses.append(regrets(run.checkpoints[-1].values, reference, own)[_order(own)])
+        label = escape_mathtext(group.labels[group.solvers.index(runs[0].solver)])
+        color = looks[runs[0].solver]["color"]
+        draw_regret(ax, weights[_order(weights)], np.mean(losses, axis=0), names, label, color)
     sampled = any(r.checkpoints[-1].standard_errors is not None for r in itertools.chain(*members))
-    kinds = reference_kinds(rows, "convex_reference")
+    kinds = reference_kinds(group.final, "convex_reference")
     style.name_reference(ax, kinds + "; values estimated from episodes" * sampled)
     style.add_legend(figure)
     return figure
+
+
+def _weights_of(run: Run) -> Floats:
+    weights = np.asarray(run.checkpoints[-1].weights)
+    return np.asarray(weights / np.abs(weights).sum(axis=1, keepdims=True).clip(min=1e-300))
+
+
+def _order(weights: Floats) -> Ints:
+    return np.lexsort(weights.round(6).T)

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -16,25 +16,26 @@ from morl.reports.choices import Choices, chosen_runs
 from morl.reports.contents import Contents
 from morl.reports.earlier import adopt_report
 from morl.reports.generalisation import generalisation_sections
-from morl.reports.page import Picture, Section, pictures_in, render_page
+from morl.reports.page import Picture, Section, pictures_in, render_page, tables_in
 from morl.reports.preferences import preference_sections
 from morl.reports.studies import study_sections
 from morl.reports.tables import Table, to_csv, to_latex
-from morl.reports.text import escape_latex, one_font_warning
+from morl.reports.text import one_font_warning
 from morl.reports.utilities import utility_sections
 from morl.results.store import ResultStore
 from morl.scoring.progress import Progress, unwatched, watched
 from morl.scoring.runs import Scored
 
 _MOST_PRINTED_ROWS = 200
+_Files = Iterator[tuple[str, Mapping[str, bytes | str]]]
 
 
 @dataclass(frozen=True)
 class Report:
-    """The page that was written, with its headline tables by title and its warnings."""
+    """The page that was written, with its headline tables and its warnings."""
 
     page: Path
-    tables: list[tuple[str, Table]]
+    tables: list[Table]
     warnings: list[str]
 
 
@@ -63,53 +64,53 @@ def _write(everything: Scored, out: Path, choices: Choices, progress: Progress) 
     study, scored = study_sections(everything), chosen_runs(everything, choices)
     contents = Contents(scored, choices, ResultStore(out))
     special = [
-        *generalisation_sections(scored),
-        *utility_sections(scored, contents.store),
-        *preference_sections(scored),
+        *generalisation_sections(scored, contents.groups),
+        *utility_sections(scored, contents.groups, choices, contents.store),
+        *preference_sections(scored, contents.groups),
     ]
+    warnings = sections.warnings(scored, contents.groups)
     parts = [
-        *sections.warning_section(scored),
+        *sections.warning_section(warnings),
         *study,
         *special,
         *contents.sections(progress),
         *sections.closing_sections(scored, contents.groups),
     ]
-    headlines = [(group.label, contents.headline(group)) for group in contents.groups]
     latex = [  # A caption is only a comment there, and these say what the numbers are.
-        f"% {escape_latex(title)}\n{to_latex(replace(t, caption='', notes=[t.caption, *t.notes]))}"
-        for title, t in headlines + _tables_in(study + special)
+        to_latex(replace(table, caption=table.title, notes=[table.caption, *table.notes]))
+        for table in [*map(contents.headline, contents.groups), *_titled(study + special)]
     ]
     outputs.write("table.tex", "\n".join(latex))
-    _write_folder(outputs, "tables", ((each.name, each.files()) for each in contents.paper_tables))
-    pictures = [picture for part in parts for picture in pictures_in(part.blocks)]
-    _write_figures(pictures, outputs, progress)
-    page = outputs.write(
-        "report.html", render_page(scored.results.name, sections.lead(scored), parts)
-    )
+    blocks = [block for part in parts for block in part.blocks]
+    _write_folder(outputs, "tables", _table_files(tables_in(blocks)))
+    _write_folder(outputs, "figures", _figure_files(pictures_in(blocks), progress))
+    html = render_page(scored.results.name, sections.lead(scored), parts)
+    page = outputs.write("report.html", html)
     outputs.remove_stale()
-    headlines = [(group.label, contents.headline(group)) for group in contents.ordinary]
-    if sum(len(table.rows) for _, table in headlines) > _MOST_PRINTED_ROWS and contents.pooled:
-        headlines = [(group.label, contents.headline(group)) for group in contents.pooled]
-    printed = _tables_in(study) or headlines + _tables_in(special)
-    return Report(page, printed, sections.warnings(scored))
+    headlines = list(map(contents.headline, contents.ordinary))
+    if sum(len(table.rows) for table in headlines) > _MOST_PRINTED_ROWS and contents.pooled:
+        headlines = list(map(contents.headline, contents.pooled))
+    return Report(page, _titled(study) or headlines + _titled(special), warnings)
 
 
-def _tables_in(parts: Sequence[Section]) -> list[tuple[str, Table]]:
-    return [(part.title, each) for part in parts for each in part.blocks if isinstance(each, Table)]
+def _titled(parts: Sequence[Section]) -> list[Table]:
+    return [replace(each, title=part.title) for part in parts for each in tables_in(part.blocks)]
 
 
-def _write_figures(pictures: Sequence[Picture], outputs: Outputs, progress: Progress) -> None:
-    def files() -> Iterator[tuple[str, dict[str, bytes]]]:
-        for picture in watched(pictures, "Figures", progress):
-            yield picture.name, {".pdf": picture.saved("pdf")}
-            _ = picture.data_uri  # the page's copy, drawn while progress is shown
-
-    _write_folder(outputs, "figures", files())
+def _table_files(tables: Sequence[Table]) -> _Files:
+    for table in tables:
+        if table.name:
+            data = {f"{ending}.csv": text for ending, text in table.data.items()}
+            yield table.name, {".tex": to_latex(table), **data}
 
 
-def _write_folder(
-    outputs: Outputs, folder: str, files: Iterable[tuple[str, Mapping[str, bytes | str]]]
-) -> None:
+def _figure_files(pictures: Sequence[Picture], progress: Progress) -> _Files:
+    for picture in watched(pictures, "Figures", progress):
+        yield picture.name, {".pdf": picture.saved("pdf")}
+        _ = picture.data_uri  # the page's copy, drawn while progress is shown
+
+
+def _write_folder(outputs: Outputs, folder: str, files: _Files) -> None:
     """Write contents by title and suffix."""
     stems: set[str] = set()
     for title, contents in files:

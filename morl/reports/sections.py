@@ -1,10 +1,10 @@
 """What a report says before and after its results: warnings, failures and the method."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from morl.experiments.baselines import SHIPPED
-from morl.reports.groups import Group, solver_looks
+from morl.reports.groups import MOST_WEIGHT_SETS, Group, solver_looks
 from morl.reports.page import Block, Code, Folded, Notice, Section
 from morl.reports.tables import Table
 from morl.results.records import Failure
@@ -25,12 +25,24 @@ def lead(scored: Scored) -> str:
     return f"{about}{'. ' if about else ''}{runs} of {solvers} on {instances}."
 
 
-def warnings(scored: Scored) -> list[str]:
+def warnings(scored: Scored, groups: Sequence[Group] = ()) -> list[str]:
     """What makes the numbers less than they seem."""
     results, final = scored.results, scored.rows[scored.rows["final"].astype(bool)]
     found = []
     if results.failures:
-        found.append(f"{_counted(len(results.failures), 'run')} failed, and no table counts them.")
+        failed = _counted(len(results.failures), "run")
+        found.append(f"{failed} failed. A solver that lacks runs is never called the best.")
+    if results.damaged:
+        first = results.damaged[0]
+        found.append(
+            f"{_counted(len(results.damaged), 'run')} lost checkpoints to a damaged file, such as "
+            f"{first.solver} on {first.benchmark}, seed {first.seed}: {first.reason}"
+        )
+    if crowded := [group.label for group in groups if group.weight_sets > MOST_WEIGHT_SETS]:
+        found.append(
+            f"On {crowded[0]} regrets are at many different weights. Only the {MOST_WEIGHT_SETS} "
+            "commonest sets are shown, and results.csv has all."
+        )
     if results.missing:
         found.append(f"{_counted(results.missing, 'run')} remain: run the experiment again.")
     if results.outdated:
@@ -67,22 +79,26 @@ def warnings(scored: Scored) -> list[str]:
 
 def closing_sections(scored: Scored, groups: list[Group]) -> Iterator[Section]:
     if blocks := list(_unfinished_blocks(scored)):
-        yield Section("Runs without a result", blocks)
+        yield Section("Runs without a whole result", blocks)
     yield Section("Method", list(_method_blocks(scored, groups)))
     yield Section("Run it again", list(_rerun_blocks(scored)))
 
 
 def _unfinished_blocks(scored: Scored) -> Iterator[Block]:
-    if failures := scored.results.failures:
-        yield Table(
-            ["Benchmark", "Instance", "Solver", "Seed", "Reason"],
-            [
-                [each.benchmark, each.instance, each.solver, str(each.seed), each.reason]
-                for each in failures[:_MOST_FAILURES]
-            ],
-            f"{_counted(len(failures), 'failed run')}, which the same command tries again."
-            + (f" The first {_MOST_FAILURES} are listed." if failures[_MOST_FAILURES:] else ""),
-        )
+    for runs, what in (
+        (scored.results.failures, "failed, which the same command tries again"),
+        (scored.results.damaged, "lost checkpoints to a damaged file. The whole ones still count"),
+    ):
+        if runs:
+            yield Table(
+                ["Benchmark", "Instance", "Solver", "Seed", "Reason"],
+                [
+                    [each.benchmark, each.instance, each.solver, str(each.seed), each.reason]
+                    for each in runs[:_MOST_FAILURES]
+                ],
+                f"{_counted(len(runs), 'run')} {what}."
+                + (f" The first {_MOST_FAILURES} are listed." if runs[_MOST_FAILURES:] else ""),
+            )
     refused: dict[tuple[str, str], list[Failure]] = {}
     for each in scored.results.unsupported:
         refused.setdefault((each.benchmark, each.solver), []).append(each)
@@ -105,29 +121,19 @@ def _method_blocks(scored: Scored, groups: list[Group]) -> Iterator[Block]:
         )
     yield (
         "Before runs are pooled, each loss is divided by its instance's scale: the widest range "
-        "of any objective over the Pareto reference or, in a scalar problem, the range from the "
-        "worst final return to the best. Where that range is 0, the scale is the reference's "
-        "largest magnitude. Normalised EUM is 1 minus the scaled loss of EUM. Intervals are 95% "
-        "percentile-bootstrap intervals that resample instances, and then seeds within each. "
-        "With few instances they are too narrow."
+        "of any objective over the Pareto reference or, in a scalar problem, the best return less "
+        "a random policy's. Where that is 0 or unknown, the scale is the reference's largest "
+        "magnitude. Normalised EUM is 1 minus the scaled loss of EUM."
     )
     yield (
-        "Tests take the independent samples: instances, each the mean of its seeds and paired "
-        "across solvers, or else the seeds, unpaired, where there is one instance or one trained "
-        "agent meets all instances. Each benchmark and metric is corrected on its own. A solver "
-        "that is not shown to be worse may still be worse."
+        "Intervals and tests take the independent samples: instances, each the mean of its seeds "
+        "and paired across solvers, or else the seeds, unpaired, where there is one instance or "
+        "one trained agent meets all instances. Each benchmark and metric is corrected on its "
+        "own. A solver that is not shown to be worse may still be worse."
     )
     rows = scored.rows
-    if (rows["values"] == "estimated").any():
-        yield (
-            "Some values are estimates from episodes, and the best of many estimates is "
-            "optimistic. The column value_standard_error of results.csv has their standard errors."
-        )
-    if (rows[["eum_standard_error", "eum_loss_standard_error"]] > 0).any(axis=None):
-        yield (
-            "Some EUMs are estimates from sampled weights. The columns eum_standard_error and "
-            "eum_loss_standard_error of results.csv have their standard errors."
-        )
+    if (rows[["value_standard_error", "eum_standard_error"]] > 0).any(axis=None):
+        yield "Some numbers are estimates, and results.csv has their standard errors."
     if len(gammas := sorted(set(gammas_of(rows)))) > 1:
         yield f"Runs under {name_gammas(gammas)} are never pooled."
     notes = Counter(
@@ -172,8 +178,7 @@ def _rerun_blocks(scored: Scored) -> Iterator[Block]:
     )
 
 
-def warning_section(scored: Scored) -> list[Section]:
-    found = warnings(scored)
+def warning_section(found: Sequence[str]) -> list[Section]:
     return [Section("Read this first", [Notice(text) for text in found])] if found else []
 
 

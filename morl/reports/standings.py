@@ -1,7 +1,7 @@
 """How the solvers stand on one benchmark by one measure, and how they rank over several."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,10 +11,13 @@ from scipy import stats
 from morl.core.arrays import Flags, Floats
 from morl.reports import caveats
 from morl.reports.choices import Choices
-from morl.reports.groups import Group, Measure, present
+from morl.reports.groups import Group, present
+from morl.reports.measures import Measure
+from morl.reports.tables import Entry
 from morl.scoring import statistics
 from morl.scoring.significance import TEST_NAMES, Comparison, merge_ties, moments
 
+BOLD = "best", "as good"
 SPREADS = {
     "deviation": "± standard deviation",
     "interval": "95% interval from Student's t",
@@ -43,7 +46,7 @@ class Standing:
 
     @cached_property
     def _matrices(self) -> Floats:
-        return self.group.matrices(self.measure.column)
+        return self.group.matrices(self.measure)
 
     @cached_property
     def _samples(self) -> Floats:
@@ -85,10 +88,22 @@ class Standing:
         return self.compare(self.best or 0)
 
     @cached_property
+    def counts(self) -> dict[str, tuple[int, int]]:
+        """By solver: its runs that have a score, and the runs that it should have."""
+        pairs = map(tuple, np.transpose(self.group.counts(self.measure)).tolist())
+        absent = {solver: (0, lost) for solver, lost in self.group.absent.items()}
+        return dict(zip(self.group.solvers, pairs, strict=True)) | absent
+
+    @cached_property
+    def _incomplete(self) -> Flags:
+        return np.array(
+            [done < of for done, of in map(self.counts.__getitem__, self.group.solvers)]
+        )
+
+    @cached_property
     def comparable(self) -> Floats:
-        """The means, higher being better; NaN for a solver that was spared some instances."""
-        whole = caveats.covers_all(self.group, self.measure.column)
-        return merge_ties(np.where(whole, self.measure.sign * self.means, np.nan))
+        """The means, higher being better. NaN for a solver that lacks runs, perhaps its worst."""
+        return merge_ties(np.where(self._incomplete, np.nan, self.measure.sign * self.means))
 
     @cached_property
     def best(self) -> int | None:
@@ -99,15 +114,16 @@ class Standing:
 
     @cached_property
     def verdicts(self) -> list[str]:
-        """`"best"`, `"as good"` (not shown to be worse), `"worse"`, `"too few"`, or empty."""
+        """`"best"`, `"as good"` (not shown to be worse), `"worse"`, `"incomplete"`, `"too few"`."""
         if self.best is None:
-            return [""] * len(self.means)
+            return ["" if np.isnan(mean) else "incomplete" for mean in self.means]
         found, best = self.comparison, self.best
         worse = found.differs[best] & (self.measure.sign * found.difference[best] > 0)
         cases: dict[str, Flags] = {
             "": np.isnan(self.means),
             "best": self.comparable == self.comparable[best],
             "worse": worse,
+            "incomplete": self._incomplete,
             "too few": found.too_few[best],
         }
         return list(np.select(list(cases.values()), list(cases), "as good").tolist())
@@ -120,12 +136,27 @@ class Standing:
             for letters, verdict in zip(own, self.verdicts, strict=True)
         ]
 
+    def annotated(
+        self, entries: Sequence[Entry | None], hidden: str = ""
+    ) -> dict[str, Entry | None]:
+        """The solvers' entries by name, with their counts, and their marks but for `hidden`."""
+        own = dict(zip(self.group.solvers, zip(entries, self.marks, strict=True), strict=True))
+        cells: dict[str, Entry | None] = {}
+        for solver, (done, expected) in self.counts.items():
+            entry, marks = own.get(solver, (None, ""))
+            count = f"{done} of {expected}" if done < expected else ""
+            if entry:
+                marks = "".join(letter for letter in marks if letter not in hidden)
+                cells[solver] = replace(entry, marks=marks, count=count)
+            else:
+                cells[solver] = Entry(count=count) if count else None
+        return cells
+
 
 class Ranking(NamedTuple):
     """Mean ranks by solver over some standings, and the p-value of Friedman's test."""
 
     ranks: dict[str, float]
-    over: list[Standing]
     p_value: float
 
 
@@ -136,22 +167,11 @@ def comparable_means(standings: Sequence[Standing], solvers: Sequence[str]) -> F
 
 
 def ranking(standings: Sequence[Standing], solvers: Sequence[str]) -> Ranking | None:
-    """Ranks need a full table, so solvers or benchmarks with gaps go: whichever costs less."""
+    """Of the solvers that are complete everywhere: a benchmark left out could be a hard one."""
     means = comparable_means(standings, solvers)
-    known = np.isfinite(means)
-    entered = known.any(axis=1)
-    options = [
-        (rows, columns)
-        for rows, columns in (
-            (known.all(axis=1), np.ones(len(standings), dtype=bool)),
-            (entered, known[entered].all(axis=0)),
-        )
-        if rows.sum() > 1 and columns.sum() > 1
-    ]
-    if not options:
+    whole = np.isfinite(means).all(axis=1)
+    if whole.sum() < 2 or len(standings) < 2:
         return None
-    rows, columns = max(options, key=lambda each: each[0].sum() * each[1].sum())
-    ranks, p_value = statistics.mean_ranks(means[rows][:, columns])
-    ranked = (solvers[row] for row in np.flatnonzero(rows).tolist())
-    over = [standings[column] for column in np.flatnonzero(columns).tolist()]
-    return Ranking(dict(zip(ranked, ranks.tolist(), strict=True)), over, p_value)
+    ranks, p_value = statistics.mean_ranks(means[whole])
+    ranked = (solvers[row] for row in np.flatnonzero(whole).tolist())
+    return Ranking(dict(zip(ranked, ranks.tolist(), strict=True)), p_value)

@@ -1,4 +1,7 @@
-"""One table, written for a terminal, a spreadsheet or LaTeX. Text stays text in each."""
+"""The one model of a table, and its printing as text, LaTeX and CSV. `page` prints it as HTML.
+
+Each printer sees a cell only through `entry_of`. Text stays text in every form.
+"""
 
 import csv
 import functools
@@ -7,8 +10,8 @@ import itertools
 import math
 import re
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import TypeAlias
 
@@ -26,12 +29,16 @@ _COLUMN_GAP, _NARROWEST_NOTE = 2.6, 50
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """A number as a paper prints it: rounded, with its spread and the letters of its footnotes."""
+    """A cell as it is printed; by default a dash.
 
-    text: str
+    `marks` are the letters of its footnotes, and `count` says "6 of 10" if it lacks some runs.
+    """
+
+    text: str = "–"
     spread: str = ""
     bold: bool = False
     marks: str = ""
+    count: str = ""
 
 
 Cell: TypeAlias = str | int | float | Estimate | Entry | None
@@ -42,7 +49,8 @@ class Table:
     """Rows of cells. None or NaN is an empty cell, and an `Estimate` shows its interval.
 
     `notes` are short lines without which the numbers mislead, so they are part of every form.
-    The last `totals` rows sum up the others.
+    The last `totals` rows sum up the others. A report writes a table that has a `name` to
+    `tables/`, with its `data`: CSV texts that hold every digit, by the ending of their names.
     """
 
     columns: Sequence[str]
@@ -50,6 +58,9 @@ class Table:
     caption: str = ""
     notes: Sequence[str] = ()
     totals: int = 0
+    title: str = ""
+    name: str = ""
+    data: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def numeric(self) -> list[bool]:
@@ -71,38 +82,15 @@ def format_number(number: float, digits: int = 4) -> str:
     return f"{number + 0.0:.{digits}g}"
 
 
-def cell_text(cell: Cell, digits: int = 4) -> tuple[str, str]:
-    """A cell's value and its interval, which may be empty."""
-    if cell is None or isinstance(cell, str):
-        return "–" if cell is None else cell, ""
+def entry_of(cell: Cell, digits: int = 4) -> Entry:
     if isinstance(cell, Entry):
-        return cell.text, cell.spread
+        return cell
+    if cell is None or isinstance(cell, str):
+        return Entry() if cell is None else Entry(cell)
     if not isinstance(cell, Estimate):
-        return format_number(cell, digits), ""
+        return Entry(format_number(cell, digits))
     value, low, high = (format_number(number, digits) for number in cell)
-    return value, "" if math.isnan(cell.low) else f"[{low}, {high}]"
-
-
-def with_one_precision(table: Table) -> Table:
-    """Round each column's estimates alike: to about four digits of a typical one."""
-    columns = [list(column) for column in zip(*table.rows, strict=True)]
-    for column in columns:
-        sizes = sorted(
-            abs(cell.value) for cell in column if isinstance(cell, Estimate) and cell.value
-        )
-        typical = sizes[len(sizes) // 2] if sizes else 1
-        if typical >= 1e-6 and max(sizes, default=0) < 1e9:
-            power = math.floor(math.log10(typical))
-            form = f"{{:z,.{max(0, min(3 - power, 4), 1 - power)}f}}"
-            column[:] = [
-                _rounded(cell, form) if isinstance(cell, Estimate) else cell for cell in column
-            ]
-    return replace(table, rows=list(zip(*columns, strict=True)))
-
-
-def _rounded(estimate: Estimate, form: str) -> Entry:
-    value, low, high = map(form.format, estimate)
-    return Entry(value, "" if math.isnan(estimate.low) else f"[{low}, {high}]")
+    return Entry(value, "" if math.isnan(cell.low) else f"[{low}, {high}]")
 
 
 def print_table(table: Table, digits: int = 4) -> None:
@@ -130,10 +118,13 @@ def _rich_table(table: Table, space: str, digits: int) -> rich.table.Table:
 
 
 def _rich_cell(cell: Cell, space: str, digits: int) -> str:
-    value, span = map(escape_rich, cell_text(cell, digits))
-    if isinstance(cell, Entry):  # redirected output has no bold type
-        value = (f"[bold]*{value}*[/]" if cell.bold else value) + f" {cell.marks}".rstrip()
-    return f"{value}\n[dim]{span.replace(', ', ',' + space)}[/]" if span else value
+    entry = entry_of(cell, digits)
+    value = escape_rich(entry.text)
+    if entry.bold:  # redirected output has no bold type
+        value = f"[bold]*{value}*[/]"
+    spread = entry.spread and f"[dim]{escape_rich(entry.spread).replace(', ', ',' + space)}[/]"
+    lines = value + f" {entry.marks}".rstrip(), spread, entry.count
+    return "\n".join(filter(None, lines))
 
 
 def to_latex(table: Table) -> str:
@@ -149,8 +140,9 @@ def _widths(table: Table) -> list[float]:
     """Each column's width in digits, roughly."""
 
     def width(cell: Cell) -> float:
-        value, span = cell_text(cell)
-        return len(value) + 0.75 * len(span + getattr(cell, "marks", ""))
+        entry = entry_of(cell)
+        small = entry.spread + entry.marks + (entry.count and f" ({entry.count})")
+        return len(entry.text) + 0.75 * len(small)
 
     headings = [max(map(len, _heading_lines(each)), default=0) for each in table.columns]
     return [
@@ -221,20 +213,20 @@ def _latex_row(row: Sequence[Cell]) -> str:
 def _latex_cell(cell: Cell) -> str:
     if isinstance(cell, str):
         return escape_latex(cell)
-    value, span = (
-        text.replace("∞", r"\infty").replace(",", "{,}").replace("{,} ", ", ")
-        for text in cell_text(cell)
-    )
-    if value == "–":
-        return "--"
-    span = span.replace("± ", r"\pm")
-    if isinstance(cell, Entry):
-        if value[0].isalpha():
-            value = rf"\{'textbf' if cell.bold else 'textrm'}{{{value}}}"
-        elif cell.bold:
-            value = rf"\mathbf{{{value}}}"
-        value += rf"^{{\mathrm{{{cell.marks}}}}}" if cell.marks else ""
-    return f"${value}$" + (rf" {{\scriptsize ${span}$}}" if span else "")
+    entry = entry_of(cell)
+    value, spread = _latex_math(entry.text), _latex_math(entry.spread)
+    if value[0].isalpha():
+        value = rf"\{'textbf' if entry.bold else 'textrm'}{{{value}}}"
+    elif entry.bold:
+        value = rf"\mathbf{{{value}}}"
+    value += rf"^{{\mathrm{{{entry.marks}}}}}" if entry.marks else ""
+    small = " ".join(filter(None, [spread and f"${spread}$", entry.count and f"({entry.count})"]))
+    return ("--" if entry.text == "–" else f"${value}$") + (small and rf" {{\scriptsize {small}}}")
+
+
+def _latex_math(text: str) -> str:
+    text = text.replace("∞", r"\infty").replace("± ", r"\pm")
+    return text.replace(",", "{,}").replace("{,} ", ", ")
 
 
 def to_csv(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -1,7 +1,8 @@
 """A report's section on benchmarks with a utility: what each solver earns, and how it is spread."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,12 +14,16 @@ from morl.errors import InputError
 from morl.evaluation.distributions import ReturnDistribution, distribution_of
 from morl.evaluation.evaluator import Evaluator
 from morl.reports import plots
+from morl.reports.choices import Choices
+from morl.reports.groups import Group
 from morl.reports.page import Block, Gallery, Picture, Section
+from morl.reports.result_tables import benchmark_table
+from morl.reports.rounding import rounding_of
+from morl.reports.standings import Standing
 from morl.reports.style import add_legend, new_axes
-from morl.reports.tables import Cell, Table, format_number
+from morl.reports.tables import Entry, Table, format_number
 from morl.results.records import BenchmarkRecord, Optimum
 from morl.results.store import ResultStore
-from morl.scoring import statistics
 from morl.scoring.runs import Scored
 
 _MOST_GALLERIES, _MOST_SOLVERS = 4, 11
@@ -29,72 +34,54 @@ _CRITERIA = {
 }
 
 
-def utility_sections(scored: Scored, store: ResultStore) -> list[Section]:
+def utility_sections(
+    scored: Scored, groups: Sequence[Group], choices: Choices, store: ResultStore
+) -> list[Section]:
     """One section, if any benchmark has a utility and a run."""
-    final = scored.rows[scored.rows["final"].astype(bool)]
-    rows_of = dict(iter(final.groupby("benchmark")))
-    aimed = [each for each in scored.results.benchmarks if each.utility and each.label in rows_of]
-    tested = {run.benchmark for run in scored.results.runs if run.test_set}
+    benchmarks = {each.label: each for each in scored.results.benchmarks if each.utility}
+    pairs = [(benchmarks.get(group.rows["benchmark"].iloc[0]), group) for group in groups]
     blocks: list[Block] = []
-    for number, benchmark in enumerate(aimed):
-        rows = rows_of[benchmark.label]
-        blocks += [f"{benchmark.label}:", utility_table(benchmark, rows, benchmark.label in tested)]
+    for number, (benchmark, group) in enumerate((b, group) for b, group in pairs if b):
+        blocks += [f"{group.label}:", utility_table(benchmark, group, choices)]
         if number < _MOST_GALLERIES:
-            blocks += _drawn(scored, store, benchmark, rows)
+            blocks += _drawn(scored, store, benchmark, group.final)
     return [Section("Utility", blocks)] if blocks else []
 
 
-def utility_table(benchmark: BenchmarkRecord, final: pd.DataFrame, test_set: bool = False) -> Table:
+def utility_table(benchmark: BenchmarkRecord, group: Group, choices: Choices) -> Table:
     """Each solver's utility and regret at its last checkpoint, and the optimum's."""
-    # Where one trained agent meets all instances, the seeds are the independent samples.
-    unit = "seed" if benchmark.split or test_set else "instance"
-    table: list[list[Cell]] = []
-    for solver, rows in final.groupby("solver", sort=False):
-        means = [_mean(rows, column, unit) for column in ("utility", "utility_regret")]
-        table.append([str(solver), *means, _kind_of_utility(rows)])
+    choices = choices.replace(spread=choices.spread or "interval")
+    measures = (choices.measure(column, group) for column in ("utility", "utility_regret"))
+    standings = [Standing(group, measure, choices) for measure in measures]
+    table, final = benchmark_table(standings), group.final
     instances = final["instance"].unique()
     optima = [benchmark.optima[name] for name in instances if name in benchmark.optima]
     if len(optima) == len(instances):
-        kind = _sampled([each.standard_error for each in optima])
-        best = float(np.mean([each.utility for each in optima]))
-        table.append(["Best known" if _error(optima) else "Optimum", best, None, kind])
+        text = rounding_of(standings[0]).text(float(np.mean([each.utility for each in optima])))
+        name = "Best known" if _error(optima) else "Optimum"
+        row = name + " (sampled)" * any(e.standard_error for e in optima), "", Entry(text), None
+        table = replace(table, rows=[*table.rows, row], totals=1)
     criterion = _CRITERIA[str(benchmark.criterion)]
     notes = [f"On {benchmark.label} the utility is {benchmark.utility}, under {criterion}."]
     notes += _optimum_notes(benchmark, optima, len(instances))
     if benchmark.criterion == "ser" and (final["utility_regret"] < 0).any():
         notes.append("A policy that draws at random, or hears its rewards, can pass the optimum.")
-    return Table(
-        ["Solver", "Utility", "Regret", "Each utility is"],
-        table,
-        "Means with 95% intervals. Of a set of policies, the one of highest utility counts.",
-        notes,
-    )
+    notes += [
+        f"The utility of {solver} is unknown: {_why_unknown(rows)}."
+        for solver, rows in final.groupby("solver", sort=False)
+        if not rows["utility"].count()
+    ]
+    general = [note for note in table.notes[1:] if note not in group.reference_notes]
+    caption = "Of a set of policies, the one of highest utility counts."
+    return replace(table, caption=caption, notes=notes + general)
 
 
-def _mean(rows: pd.DataFrame, column: str, unit: str) -> Cell:
-    if not rows[column].count():
-        return None
-    samples = rows.dropna(subset=column).groupby(unit)[column].agg(list)
-    return statistics.mean(pd.DataFrame(samples.tolist()).to_numpy(float))
-
-
-def _kind_of_utility(rows: pd.DataFrame) -> str:
-    known = rows.dropna(subset="utility")
-    if known.empty:
-        if "source" in rows and rows["source"].isin(["recorded", "imported"]).all():
-            imported = (rows["source"] == "imported").all()
-            if imported or (rows["values"] != "claimed").all():
-                return "unknown: " + ("imported" if imported else "recorded without the utility")
-        return "unknown: it needs a policy"
-    claimed = (known["values"] == "claimed").any()
-    kind = "claimed" if claimed else _sampled(known["utility_standard_error"].tolist())
-    if kind == "exact" and (known["values"] == "estimated").any():
-        kind = "sampled"
-    return kind + f", in {len(known)} of {len(rows)} runs" * (len(known) < len(rows))
-
-
-def _sampled(errors: list[float]) -> str:
-    return f"sampled, standard error ≤ {max(errors):.2g}" if max(errors) else "exact"
+def _why_unknown(rows: pd.DataFrame) -> str:
+    if (rows["source"] == "imported").all():
+        return "it was imported"
+    if (rows["source"] == "recorded").all() and (rows["values"] != "claimed").all():
+        return "it was recorded without the utility"
+    return "it needs a policy"
 
 
 def _error(optima: list[Optimum]) -> float:

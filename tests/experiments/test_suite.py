@@ -15,7 +15,8 @@ from morl.experiments.loading import load_experiment
 from morl.experiments.runner import run_experiment
 from morl.reports import curves
 from morl.reports.choices import Choices
-from morl.reports.groups import MUL, benchmark_groups
+from morl.reports.groups import benchmark_groups
+from morl.reports.measures import metric
 from morl.scoring.runs import score_results
 
 TRACKS = ["suite-v2", "suite-v2-standard", "suite-v2-generalisation", "suite-v2-returns"]
@@ -50,7 +51,9 @@ def test_a_solver_stands_beside_the_baselines_and_only_it_is_run(tmp_path):
     assert "envelope (10k steps)" in (tmp_path / "tables" / "mul.csv").read_text("utf-8")
     assert "are missing" not in (tmp_path / "table.tex").read_text("utf-8")
     groups = benchmark_groups(score_results(results, tmp_path))
-    assert "diver" in curves.featured(groups, MUL, Choices())  # though it ends last
+    assert "diver" in curves.featured(
+        groups, metric("normalised_mul"), Choices()
+    )  # though it ends last
 
 
 @pytest.mark.usefixtures("undrawn")

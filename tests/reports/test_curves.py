@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from morl.reports import curves
-from morl.reports.choices import METRICS, Choices
+from morl.reports.choices import Choices
 from morl.reports.groups import benchmark_groups, pooled_groups
+from morl.reports.measures import metric as measure
 from tests.reports.synthetic import run, scored, seeds
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -13,7 +14,7 @@ def drawn(runs, metric="eum", about=None, **choices):
     results = scored(runs, **about or {})
     groups = benchmark_groups(results)
     group = (pooled_groups(groups) or groups)[0]
-    return curves.learning_curve(results, group, METRICS[metric], Choices(**choices)).axes[0]
+    return curves.learning_curve(results, group, measure(metric), Choices(**choices)).axes[0]
 
 
 def lines(ax):

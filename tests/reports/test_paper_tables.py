@@ -10,6 +10,7 @@ from scipy import stats
 
 from morl.reports.choices import Choices
 from morl.reports.report import write_report
+from morl.results.records import Failure
 from tests.conftest import missing
 from tests.reports.synthetic import run, scored, seeds
 
@@ -182,7 +183,7 @@ def test_every_form_says_what_its_numbers_are(tables, tmp_path):
     about = {"unknown": "b", "maze": {"ref_point": (0, -25)}}
     read = tables(runs, about, metrics=["mul", "hypervolume", "hypervolume_ratio"])
     marks = [re.findall(r"mathrm\{(\w+)", each) for each in row(read("mul.tex"), "maze")[2:]]
-    assert marks == [[], ["e"], ["rs"], ["c"]]
+    assert marks == [[], ["e"], ["rsn"], ["c"]]
     assert [row(read("mul.tex"), each)[0] for each in ("maze", "open")] == [
         "exact",
         "union (unproven)",
@@ -196,6 +197,80 @@ def test_every_form_says_what_its_numbers_are(tables, tmp_path):
     for text in read("mul.tex"), read("mul-tests.tex"), "\n".join(read("mul.csv")["values"]), page:
         for words in "estimated from episodes", "step counts are the user's own", "claimed":
             assert words in text
+
+
+def lost(solver, numbers, on="a", benchmark="maze"):
+    return [Failure(benchmark, on, solver, seed, "no luck") for seed in numbers]
+
+
+STEADY, FLAKY = seeds("steady", range(60, 70)), seeds("flaky", range(90, 96))
+
+
+@pytest.mark.parametrize(
+    ("more", "about"),
+    [
+        ([], {"failures": lost("flaky", range(6, 10))}),
+        ([], {"unsupported": lost("flaky", range(6, 10))}),
+        ([], {"damaged": lost("flaky", range(5, 10))}),
+        ([], {"missing": 4}),
+        ([run("flaky", None, seed) for seed in range(6, 10)], {}),
+    ],
+)
+def test_a_solver_that_lacks_runs_is_never_the_best(tables, tmp_path, more, about):
+    read = tables([*STEADY, *FLAKY, *more], {"lost": about})
+    cells = read("eum.csv")
+    assert cells.verdict.tolist() == ["best", "incomplete"]
+    assert (cells.runs.tolist(), cells.expected_runs.tolist()) == ([10, 6], [10, 10])
+    assert read("eum-tests-all-pairs.csv").verdict.tolist() == ["incomplete"]
+    for cell in (
+        row(read("eum.tex"), "maze")[1],
+        row(read("eum-tests.tex"), "maze")[1],
+        row(read("benchmark-maze.tex"), "flaky")[1],
+        row((tmp_path / "table.tex").read_text(), "flaky")[1],
+    ):
+        assert "6 of 10" in cell and "bf" not in cell
+    assert "<small>6 of 10</small>" in (tmp_path / "report.html").read_text()
+
+
+def test_a_solver_gets_no_rank_from_the_benchmarks_on_which_it_did_not_fail(tables):
+    runs = [
+        each
+        for name in "abc"
+        for solver, level in {"steady": 60, "poor": 10, "flaky": 90}.items()
+        for each in seeds(solver, [level, level + 1, level + 2], on=name, benchmark=name)
+    ]
+    failures = lost("flaky", [2], "c", "c") + lost("broken", range(3), "c", "c")
+    latex = tables(runs[:-1], {"lost": {"failures": failures}})("eum.tex")
+    assert row(latex, "Mean rank") == [
+        *("", r"$\mathbf{1.00}$", "$2.00$"),
+        *(r"-- {\scriptsize (8 of 9)}", r"-- {\scriptsize (0 of 3)}"),
+    ]
+
+
+def test_other_seeds_budgets_and_instances_are_marked(tables):
+    mixed = [*seeds("mixed", GOOD[:3]), run("mixed", {9000: 95}, 3)]
+    read = tables([*seeds("plain", CLOSE), *mixed, *seeds("fewer", POOR[:3])])
+    marks = [re.findall(r"mathrm\{(\w+)", each) for each in row(read("eum.tex"), "maze")]
+    assert marks == [[], [], ["n"]] and "All cells: some runs end after fewer" in read("eum.tex")
+    runs = [run(solver, 50, on=name) for solver in ("ab", "bc") for name in solver]
+    assert tables(runs)("eum.csv").verdict.tolist() == ["incomplete"] * 2
+
+
+def test_regrets_are_compared_at_the_same_weights_only(tables):
+    ends, middle = [[1, 0], [0, 1]], [[0.5, 0.5]]
+    runs = [*seeds("good", GOOD, weights=ends), *seeds("poor", POOR, weights=ends[::-1])]
+    read = tables([*runs, *seeds("other", [99] * 4, weights=middle)], metrics="preference_regret")
+    first, second = read("preference-regret.csv"), read("preference-regret-weights-2.csv")
+    assert (first.solver.tolist(), first.verdict.tolist()) == (["good", "poor"], ["best", "worse"])
+    assert (second.solver.tolist(), second["mean"].tolist()) == (["other"], [1])
+    assert row(read("benchmark-maze.tex"), "other")[1] == "--"
+
+
+def test_a_damaged_run_is_named(tmp_path, undrawn):
+    results = scored(STEADY, {"damaged": lost("steady", [7])})
+    written = write_report(results, tmp_path, Choices(metrics="eum", names={"steady": "Ours"}))
+    assert "Ours on maze, seed 7: no luck" in written.warnings[0]
+    assert "<td>no luck</td>" in written.page.read_text()
 
 
 @pytest.mark.slow

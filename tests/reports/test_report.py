@@ -30,6 +30,9 @@ def folder(tmp_path_factory):
 
 def test_the_csv_holds_what_load_results_gives(folder):
     written, loaded = pd.read_csv(folder / "results.csv"), morl.load_results(folder)
+    written, loaded = (
+        rows.astype({"weights": object}).fillna({"weights": ""}) for rows in (written, loaded)
+    )
     assert len(written) == 2 * 2 * 2 * 3
     assert set(written.solver) == {"chvi", f"'{LABEL}"}
     pd.testing.assert_frame_equal(
@@ -43,7 +46,7 @@ def test_the_page_is_offline_and_keeps_names_as_text(folder):
     assert "=&lt;script&gt;&amp;" in page
     assert {link[:5] for link in re.findall(r'(?:src|href)="([^"]*)', page)} == {"data:", "#sect"}
     assert page.count("<img") == len(list(folder.glob("figures/*.pdf"))) >= 5
-    assert r"\footnotesize Means at the last checkpoint" in (folder / "table.tex").read_text()
+    assert re.search(r"\\footnotesize .*Mean and 95", (folder / "table.tex").read_text())
     assert r"\&\$\textbackslash{}frac\_" in (folder / "table.tex").read_text()
 
 

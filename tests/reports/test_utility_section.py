@@ -6,6 +6,8 @@ import pytest
 import morl
 from morl.experiments.loading import load_experiment
 from morl.experiments.runner import run_experiment
+from morl.reports.choices import Choices
+from morl.reports.groups import Group, benchmark_groups
 from morl.reports.page import pictures_in
 from morl.reports.tables import Table
 from morl.reports.utilities import utility_sections, utility_table
@@ -38,14 +40,22 @@ def results(tmp_path_factory):
     return score_results(run_experiment(loaded, folder, jobs=1)), ResultStore(folder)
 
 
+def sections(scored, store):
+    return utility_sections(scored, benchmark_groups(scored), Choices(), store)
+
+
+def table_of(benchmark, rows):
+    return utility_table(benchmark, Group("", rows), Choices())
+
+
 def test_each_number_says_what_it_is(results):
-    (section,) = utility_sections(*results)
+    (section,) = sections(*results)
     esr, ser = (block for block in section.blocks if isinstance(block, Table))
     sure, sampled, claimed, best = esr.rows
-    assert (sure[1].value, sure[2].value, sure[3]) == (0, pytest.approx(0.6), "exact")
-    assert sampled[1].value == pytest.approx(0.3, abs=0.1) and sampled[3].startswith("sampled")
-    assert claimed[1:3] == [None, None] and best == ["Optimum", pytest.approx(0.6), None, "exact"]
-    assert (ser.rows[0][1].value, ser.rows[2][3]) == (1, "claimed")
+    assert (float(sure[2].text), float(sure[3].text), "e" in sure[2].marks) == (0, 0.6, False)
+    assert float(sampled[2].text) == pytest.approx(0.3, abs=0.1) and "e" in sampled[2].marks
+    assert claimed[2:] == [None, None] and (best[0], float(best[2].text)) == ("Optimum", 0.6)
+    assert (float(ser.rows[0][2].text), "c" in ser.rows[2][2].marks) == (1, True)
     assert "ESR" in esr.notes[0] and "SER" in ser.notes[0] and "exact optimum" in esr.notes[1]
 
 
@@ -54,11 +64,11 @@ def test_a_utility_that_is_missing_says_why(results):
     rows = scored.rows.query("final and criterion == 'ser' and solver == 'gambler'")
     for source, why in ("recorded", "without the utility"), ("imported", "imported"):
         unknown = rows.assign(source=source, utility=np.nan, utility_regret=np.nan)
-        assert why in utility_table(scored.results.benchmarks[1], unknown).rows[0][3]
+        assert why in " ".join(table_of(scored.results.benchmarks[1], unknown).notes)
 
 
 def test_the_optimum_s_returns_stand_beside_each_stored_policy_s_on_the_same_axes(results):
-    (section,) = utility_sections(*results)
+    (section,) = sections(*results)
     best, gamble = (picture.figure.axes[0] for picture in pictures_in(section.blocks)[:2])
     np.testing.assert_allclose(best.collections[0].get_offsets(), [[0.6, 0.6]])
     assert sorted(gamble.collections[0].get_offsets().tolist()) == [[0, 2], [2, 0]]
@@ -70,7 +80,7 @@ def test_an_optimum_that_is_bounded_or_missing_is_not_called_exact(results):
     benchmark, rows = results[0].results.benchmarks[0], results[0].rows
     final = rows[rows["benchmark"] == benchmark.label]
     bounded = {key: dataclasses.replace(each, error=0.25) for key, each in benchmark.optima.items()}
-    table = utility_table(dataclasses.replace(benchmark, optima=bounded), final)
+    table = table_of(dataclasses.replace(benchmark, optima=bounded), final)
     assert table.rows[-1][0] == "Best known" and "at most 0.25 higher" in table.notes[1]
-    table = utility_table(dataclasses.replace(benchmark, optima={}, optimum_note="noise"), final)
+    table = table_of(dataclasses.replace(benchmark, optima={}, optimum_note="noise"), final)
     assert table.rows[-1][0] == "boaster" and table.notes[1].endswith("no regret: noise.")

@@ -3,9 +3,13 @@ import pytest
 
 from morl import InputError
 from morl.core.solutions import Reference
+from morl.reports.choices import Choices
+from morl.reports.contents import Contents
 from morl.reports.groups import benchmark_groups, pooled_groups
+from morl.reports.measures import metric
+from morl.reports.result_tables import robust_table
 from morl.reports.sections import warnings
-from morl.reports.summaries import main_table, steps_table
+from morl.reports.standings import Standing
 from morl.reports.sweeps import find_sweeps
 from morl.reports.tables import to_latex
 from morl.results.records import (
@@ -54,6 +58,10 @@ def score(instances, runs):
     return score_results(Results("name", "", None, [], {each.id: each for each in instances}, runs))
 
 
+def main_table(group):
+    return Contents(None, Choices(), None).headline(group)
+
+
 def test_the_hull_has_no_mul_and_still_misses_a_pareto_point():
     row = score([instance(pareto=FRONT, convex=HULL)], [run(HULL)]).rows.iloc[0]
     assert (row.eum, row["mul"], row.additive_epsilon, row.convex_epsilon) == (7.5, 0, 4, 0)
@@ -95,14 +103,14 @@ def test_values_beyond_the_reference_are_flagged(values, options, flagged):
 
 def test_a_run_with_no_answer_is_counted_and_named():
     scored = score([instance(pareto=FRONT)], [run(HULL), run([], seed=1)])
-    assert main_table(benchmark_groups(scored)[0]).rows[0][1] == "1 of 2"
+    assert main_table(benchmark_groups(scored)[0]).rows[0][2].count == "1 of 2"
     assert "end with no answer" in warnings(scored)[0]
 
 
 def test_a_large_instance_does_not_decide_the_mean():
     instances = [instance(pareto=FRONT), instance("big", pareto=np.array(FRONT) * 1000)]
     scored = score(instances, [run(FRONT), run(np.array(HULL) * 1000, on="big")])
-    assert main_table(benchmark_groups(scored)[0]).rows[0][4].value == pytest.approx(0.2)
+    assert float(main_table(benchmark_groups(scored)[0]).rows[0][4].text) == pytest.approx(0.2)
 
 
 def test_scalar_runs_get_regret_and_a_score():
@@ -132,7 +140,9 @@ def test_only_solvers_that_ran_everywhere_are_pooled():
 def test_steps_to_a_target_count_the_runs_that_never_reach_it():
     runs = [run([[0, 0]], HULL, FRONT), run(HULL, HULL, HULL, seed=1)]
     (group,) = benchmark_groups(score([instance(pareto=FRONT)], runs))
-    assert steps_table(group).rows == [["s", "2 of 2", 2, "1 of 2", None]]
+    losses = map(metric, ["normalised_mul", "normalised_additive_epsilon"])
+    (row,) = robust_table([Standing(group, each, Choices()) for each in losses]).rows
+    assert row[2:4] + row[5:] == ["2 of 2", 2, "1 of 2", None]
 
 
 def test_parameters_that_vary_together_make_one_sweep():

@@ -6,12 +6,13 @@ from scipy.stats import spearmanr
 from morl.benchmarks.lambda_test.instance import LambdaInstance
 from morl.core.instance_files import instance_from_dict
 from morl.reports.curves import learning_curve
-from morl.reports.groups import Group, Measure, by_solver, solver_looks
+from morl.reports.groups import Group, by_solver, present, solver_looks
+from morl.reports.measures import Measure
 from morl.reports.page import Gallery, Picture, Section
 from morl.reports.style import add_legend, make_logarithmic, new_axes
-from morl.reports.summaries import estimate
 from morl.reports.tables import Cell, Table
 from morl.reports.text import escape_mathtext
+from morl.scoring import statistics
 from morl.scoring.runs import Scored
 
 _REWARD = Measure("mean_reward", "Mean reward")
@@ -45,16 +46,18 @@ def sections(scored: Scored) -> list[Section]:
 def _scores(groups: list[Group]) -> Table:
     table: list[list[Cell]] = []
     for solver, rows in by_solver(groups[-1].final):
-        means = [
-            estimate(each.final[each.final["solver"] == solver], _REWARD.column) for each in groups
-        ]
-        table.append([solver, *means, _correlation(rows)])
+        table.append([solver, *(_mean(each, solver) for each in groups), _correlation(rows)])
     return Table(
         ["Agent", *(each.label for each in groups), "With complexity"],
         table,
         "Mean reward per step; that on all sizes is the agent's score. The last column is "
         "Spearman's correlation with the environments' complexity.",
     )
+
+
+def _mean(group: Group, solver: str) -> Cell:
+    matrix = dict(zip(group.solvers, group.matrices(_REWARD), strict=True)).get(solver)
+    return None if matrix is None or not present(matrix).size else statistics.mean(present(matrix))
 
 
 def _correlation(rows: pd.DataFrame) -> float | None:

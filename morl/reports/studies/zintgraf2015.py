@@ -6,7 +6,8 @@ import pandas as pd
 from morl import metrics
 from morl.metrics.utilities import Utility
 from morl.reports.curves import learning_curve
-from morl.reports.groups import Group, Measure, benchmark_groups, by_solver
+from morl.reports.groups import Group, benchmark_groups, by_solver
+from morl.reports.measures import Measure, metric
 from morl.reports.page import Gallery, Picture, Section
 from morl.reports.tables import Cell, Table
 from morl.scoring.runs import Scored
@@ -15,7 +16,7 @@ from morl.scoring.statistics import steps_to_reach
 _SIZES = "4×4", "7×7", "10×10"
 _ACTION_SPACES = "4×4, tiny actions", "4×4", "4×4, full actions"
 _HULL_PROBLEM = "convex hull problem"
-_EPSILON = Measure("additive_epsilon", "Additive ε")
+_EPSILON = metric("additive_epsilon")
 _UNIFORM = metrics.Dirichlet()
 _UTILITIES: dict[str, Utility] = {
     "Linear utility": metrics.Linear(),
@@ -83,7 +84,8 @@ def _figure_4(scored: Scored, group: Group) -> Section:
     )
     pictures = []
     for title in _UTILITIES:
-        figure = learning_curve(scored, Group(group.label, rows), Measure(title, "EUM"))
+        own = Group(group.label, rows.assign(eum=rows[title]), lost=group.lost)
+        figure = learning_curve(scored, own, Measure(title, "EUM"))
         figure.axes[0].set_ylim(rows[title].max() - 0.6, rows[title].max() + 0.05)
         pictures.append(Picture(f"figure 4 {title}", figure, title))
     final = rows[rows["final"]].groupby("solver", sort=False)[list(_UTILITIES)].mean()

@@ -1,0 +1,141 @@
+"""The sentences under a table, without which its numbers mislead."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from morl.reports import caveats
+from morl.reports.measures import metric
+from morl.reports.standings import SPREADS, Ranking, Standing
+
+_OF_METRICS = {
+    "sparsity": "A single point has sparsity 0, so a lower one need not be a better set.",
+    "hypervolume_ratio": "HV ratio is the hypervolume over that of the Pareto reference.",
+}
+
+
+def of_benchmark(standings: Sequence[Standing]) -> list[str]:
+    """What several metrics on one benchmark are measured against."""
+    group, measures = standings[0].group, [each.measure for each in standings]
+    notes = []
+    for utility in {caveats.utility_of(group, each) for each in measures} - {""}:
+        optimum = caveats.reference_of(group, metric("utility_regret"))
+        notes.append(f"Utility: {utility}. Optimum: {optimum}.")
+    points = {caveats.ref_point_of(group, each) for each in measures} - {""}
+    return [*notes, *group.reference_notes, *map(_of_ref_point, points)]
+
+
+def of_benchmarks(standings: Sequence[Standing]) -> tuple[dict[str, list[str]], list[str]]:
+    """Columns for what differs between the benchmarks, and notes for what they share."""
+    references = [caveats.reference_of(each.group, each.measure) for each in standings]
+    points = [caveats.ref_point_of(each.group, each.measure) for each in standings]
+    utilities = [caveats.utility_of(each.group, each.measure) for each in standings]
+    samples = list(map(_samples, standings))
+    columns, notes = {}, []
+    for title, texts, note in (
+        ("Utility", utilities, f"Utility: {utilities[0]}."),
+        ("Reference", references, f"Reference: {references[0]}."),
+        ("Reference point", points, _of_ref_point(points[0])),
+        ("Samples", samples, f"Each cell has {samples[0]}."),
+    ):
+        if len(set(texts)) > 1:
+            columns[title] = texts
+        elif texts[0]:
+            notes.append(note)
+    if "Reference point" in columns and "per instance" in points:
+        notes.append("results.csv lists the reference points that are per instance.")
+    if any("union" in each for each in references):
+        notes.append("A union is only the best of the runs: the true loss is unknown.")
+    return columns, notes
+
+
+def _samples(standing: Standing) -> str:
+    counts = standing.summary[0][standing.summary[0] > 0]
+    span = "–".join(dict.fromkeys(f"{count:.0f}" for count in (counts.min(), counts.max())))
+    return f"{span} {standing.group.unit[: -1 if span == '1' else None]}"
+
+
+def _of_ref_point(point: str) -> str:
+    if point == "per instance":
+        return "Each instance has a hypervolume reference point of its own, listed in results.csv."
+    return f"Hypervolume reference point: {point}."
+
+
+def of_means(standings: Sequence[Standing], shared: str, line: str) -> list[str]:
+    """`line` says whether a standing is a row or a column."""
+    choices, measures = standings[0].choices, [each.measure for each in standings]
+    spread = SPREADS[choices.spread or "deviation"]
+    units = " or ".join(dict.fromkeys(each.group.unit for each in standings))
+    joint = "" if spread.startswith("±") else "and "
+    notes = [f"Mean {joint}{spread} over {units}, at the last checkpoint."]
+    if any(each.group.unit == "instances" for each in standings):
+        notes.append("An instance's score is the mean of its seeds.")
+    if any(each.group.one_agent_for_all for each in standings):
+        notes.append("A seed's score is its mean over the instances.")
+    if any(
+        "-" in caveats.ref_point_of(each.group, each.measure)
+        and "imported" in set(each.group.final["source"])
+        for each in standings
+    ):
+        notes.append("Minimised objectives are negated, in the reference point too.")
+    if any(each.normalised for each in measures):
+        notes.append("Normalised losses are in units of each instance's range of values.")
+    if any(np.isfinite(each.means).sum() > 1 for each in standings):
+        notes.append(
+            f"Bold: the best of a {line}, and those not shown to be worse at level "
+            f"{choices.alpha:g} ({tests_used(standings)}; Bonferroni's correction for the "
+            "number of other solvers)."
+        )
+    undecided = [
+        each for each in standings if "as good" in each.verdicts and "worse" not in each.verdicts
+    ]
+    if undecided:
+        where = f"{len(undecided)} of the {line}s" if standings[1:] else f"the {line}"
+        notes.append(
+            f"In {where} no solver is shown to be worse: there may be too few {units} to tell."
+        )
+    of_metrics = dict.fromkeys(filter(None, (_OF_METRICS.get(each.column) for each in measures)))
+    return [*notes, *of_values(standings, shared), *of_metrics]
+
+
+def _all_marks(standings: Sequence[Standing]) -> list[str]:
+    pairs = (pair for each in standings for pair in zip(each.marks, each.means, strict=True))
+    return [marks for marks, mean in pairs if not math.isnan(mean)]
+
+
+def shared_marks(standings: Sequence[Standing]) -> str:
+    """What holds of every cell is said once."""
+    marks = _all_marks(standings) or [""]
+    return "".join(letter for letter in marks[0] if all(letter in each for each in marks))
+
+
+def of_values(standings: Sequence[Standing], shared: str, tested: bool = True) -> list[str]:
+    """What the marks mean. Only a table that shows the tests' bold type needs the question mark."""
+    own = set("".join(_all_marks(standings))) - set(shared) - set("" if tested else "?")
+    notes = [f"All cells: {caveats.MEANINGS[letter]}." for letter in shared]
+    if not set("cew") & set(shared):
+        notes.append(f"Each run's values are exact{' unless marked' * bool(own & set('cew'))}.")
+    if any(each.measure.at_weights and each.group.weight_sets > 1 for each in standings):
+        notes.append("Regrets at different weights are numbered, and are not compared.")
+    return notes + caveats.legend(own)
+
+
+def tests_used(standings: Sequence[Standing]) -> str:
+    return "; ".join(
+        dict.fromkeys(f"{each.test_name} over {each.group.unit}" for each in standings)
+    )
+
+
+def of_ranks(ranked: Ranking, benchmarks: int) -> str:
+    note = f"Ranks are among the solvers that have all their runs on all {benchmarks} benchmarks"
+    if math.isnan(ranked.p_value):
+        return f"{note}; there are too few benchmarks or solvers for Friedman's test."
+    p_value = p_value_text(ranked.p_value)
+    relation = p_value.replace("<", "< ") if "<" in p_value else f"= {p_value}"
+    return f"{note}; Friedman's test gives p {relation}."
+
+
+def p_value_text(p_value: float) -> str:
+    """Rounded up, so that it never seems to pass a level that it misses."""
+    return "<0.001" if p_value < 0.001 else f"{math.ceil(round(1000 * p_value, 9)) / 1000:.3f}"
