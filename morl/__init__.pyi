@@ -36,6 +36,7 @@ from .reference.optima import optimal_policy as optimal_policy
 from .reference.prism import export_prism as export_prism
 from .reports import plots as plots
 from .scoring import statistics as statistics
+from .scoring.rows import score as score
 from .solving.domain_contract import check_domain as check_domain
 from .solving.running import make_agent as make_agent
 from .solving.running import solve as solve

@@ -110,7 +110,7 @@ def load_results(folder: PathLike) -> pd.DataFrame:
         The column `values` says whether a row is exact, estimated or claimed, and `reference_label`
         what it was measured against.
     """
-    return score_results(ResultStore(folder).read(), folder).rows
+    return score_results(ResultStore(folder).read()).rows
 
 
 def report(
@@ -186,7 +186,7 @@ def report_with_progress(
         if file is None and copy.is_file() and copy.read_bytes() != results.source.encode():
             file = copy  # the user has edited it
         choices = settle_choices(choices_in(file) if file else results.report, given or {}, results)
-        scored = score_results(results, folder, show)
+        scored = score_results(results, show)
         return scored, write_report(scored, folder, choices, show)
 
 

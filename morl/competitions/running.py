@@ -16,7 +16,7 @@ from morl.errors import InputError, RunsFailedError
 from morl.experiments.loading import load_experiment
 from morl.experiments.runner import run_experiment
 from morl.results.store import ResultStore
-from morl.scoring.scorer import Scores
+from morl.scoring.scores import expected_utility
 from morl.solving.checkpoint import Checkpoint
 from morl.solving.factories import find_solver
 from morl.solving.function_solver import FunctionSolver
@@ -158,6 +158,6 @@ def _score(event: Event, final: Checkpoint | None) -> float | None:
         episodes = max(final.episodes, 1) if event.keys.per_episode else 1
         return float(final.online_reward[0]) / episodes
     if final.measured and len(final.values):
-        return Scores(final.values).eum.mean
+        return expected_utility(final)
     # Claims never count: what the agent earned while it played does.
     return float(sum(final.online_reward) / len(final.online_reward)) / max(final.episodes, 1)

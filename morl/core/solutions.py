@@ -106,12 +106,15 @@ class Reference:
         of the scored sets themselves.
     error
         A certified bound on the distance to the true front; infinity if there is none.
+    selection : (n, d) or None
+        For a union of estimates, as in `SolutionSet`.
     """
 
     values: Floats
     kind: ReferenceKind
     error: float = math.inf
     method: str = ""
+    selection: Floats | None = field(default=None, repr=False)
 
     @classmethod
     def computed(cls, values: Floats, error: float, method: str = "") -> Self:

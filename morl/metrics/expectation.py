@@ -165,7 +165,7 @@ def utility_summary(
 
     drawn = sample_weights(prior, d, samples or default_samples(function, vectorized), seed)
     best = best_utilities(points, drawn, function, vectorized)
-    return UtilitySummary(float(best.mean()), float(best.std()), _standard_error(best), exact=False)
+    return UtilitySummary(float(best.mean()), float(best.std()), sampling_error(best), exact=False)
 
 
 def sampled_loss(points: Floats, targets: Floats) -> tuple[float, float]:
@@ -176,8 +176,9 @@ def sampled_loss(points: Floats, targets: Floats) -> tuple[float, float]:
     d = points.shape[1]
     drawn = sample_weights(Dirichlet(), d, default_samples(Linear(), True), 0)
     losses = best_linear(targets, drawn) - best_linear(points, drawn)
-    return float(losses.mean()), _standard_error(losses)
+    return float(losses.mean()), sampling_error(losses)
 
 
-def _standard_error(sampled: Floats) -> float:
+def sampling_error(sampled: Floats) -> float:
+    """The standard error of a mean over `sample_weights`."""
     return float(sampled.reshape(REPLICATES, -1).mean(axis=1).std(ddof=1)) / math.sqrt(REPLICATES)

@@ -44,12 +44,35 @@ def linear_moments(points: Floats) -> tuple[float, float]:
 
     Raises `TooLargeError`, before the costly part, where that would take more than seconds.
     """
-    points = _affordable_subset(undominated(points))
+    points = undominated(points)
+    points = points[_affordable_rows(points)]
     n, d = points.shape
     if n == 1:
         return float(points.mean()), float(points.std() / np.sqrt(d + 1))
-    unit, spans = rescale(points)
     level = points.mean()
+    regions, shares, _, _ = _partition(points, level)
+    mean = shares @ regions.means
+    variance = shares @ (regions.variances + (regions.means - mean) ** 2)
+    return float(level + mean), float(np.sqrt(variance))
+
+
+def linear_masses(front: Floats) -> Floats:
+    """For each undominated point, the integral of the weights under which it is best: `(n, d)`."""
+    rows, masses = _affordable_rows(front), np.zeros(front.shape)
+    if len(rows) == 1:
+        masses[rows] = 1 / front.shape[1]
+        return masses
+    _, shares, touching, weights = _partition(front[rows], front.mean())
+    for j, heights in enumerate(weights.T):
+        regions = _regions(touching, weights, heights, len(rows))
+        masses[rows[regions.halfspaces[:, 0]], j] = shares * regions.means
+    return masses
+
+
+def _partition(points: Floats, level: float) -> tuple[_Faces, Floats, Indices, Floats]:
+    """The regions with values from `level`, their shares, and what meets where at the corners."""
+    n, d = points.shape
+    unit, spans = rescale(points)
     for joggle, tolerance in ((False, 1e-11), (True, 1e-7)):
         envelope = find_envelope(unit, joggle=joggle)
         weights = original_weights(envelope.weights, spans)
@@ -58,10 +81,7 @@ def linear_moments(points: Floats) -> tuple[float, float]:
         shares = regions.volumes * math.factorial(d - 1)
         # Overlaps or holes, which Qhull's treatment of ties can leave, show in the total.
         if abs(shares.sum() - 1) <= tolerance:
-            shares /= shares.sum()
-            mean = shares @ regions.means
-            variance = shares @ (regions.variances + (regions.means - mean) ** 2)
-            return float(level + mean), float(np.sqrt(variance))
+            return regions, shares / shares.sum(), envelope.touching, weights
     raise DegenerateError("the points are too nearly tied to integrate exactly")
 
 
@@ -69,18 +89,18 @@ def _affordable(n: int, d: int) -> bool:
     return n == 1 or estimate_corners(n, d) <= min(MAX_CORNERS, _MAX_FACES >> d)
 
 
-def _affordable_subset(front: Floats) -> Floats:
-    """The front, or its convex coverage set if only that is small enough."""
+def _affordable_rows(front: Floats) -> Indices:
+    """All of the front, or its convex coverage set if only that is small enough."""
     n, d = front.shape
     if _affordable(n, d):
-        return front
+        return np.arange(n)
     probes = np.random.default_rng(0).dirichlet(np.ones(d), 2_000)
     winners = len(best_points(rescale(front)[0], probes))
     # Where most probes find a winner of their own, there are many more, and pruning is slow.
     if winners < 1_000 and _affordable(winners, d):
-        front = front[convex_indices(front)]
-        if _affordable(len(front), d):
-            return front
+        rows = convex_indices(front)
+        if _affordable(len(rows), d):
+            return rows
     raise TooLargeError(f"{n:,} points in {d} objectives are too many to integrate exactly")
 
 

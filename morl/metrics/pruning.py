@@ -47,12 +47,12 @@ def pareto_front(points: Points) -> Floats:
 
 def pareto_indices(points: Points) -> Indices:
     """The ascending row numbers of `pareto_front(points)`; of equal rows, the first."""
-    return _pareto_indices(as_points(points, largest=ANY_SIZE))
+    return undominated_rows(as_points(points, largest=ANY_SIZE))
 
 
 def undominated(points: Floats) -> Floats:
     """`pareto_front` of an array that is already checked."""
-    return points.take(_pareto_indices(points), axis=0)
+    return points.take(undominated_rows(points), axis=0)
 
 
 def union_front(sets: Iterable[Points] | Mapping[Any, Points]) -> Floats:
@@ -140,7 +140,7 @@ def convex_coverage_set(points: Points, *, keep_ties: bool = False) -> Floats:
 def convex_indices(points: Points, *, keep_ties: bool = False) -> Indices:
     """The ascending row numbers of `convex_coverage_set(points)`; of equal rows, the first."""
     array = as_points(points)
-    rows = _pareto_indices(array)
+    rows = undominated_rows(array)
     unit, _ = rescale(array[rows])
     kept, _ = _cover(unit)
     if keep_ties:
@@ -202,7 +202,7 @@ def best_points(unit: Floats, weights: Floats) -> Indices:
     return np.unique(order[winners])
 
 
-def _pareto_indices(points: Floats) -> Indices:
+def undominated_rows(points: Floats) -> Indices:
     # Subtracting from zero also turns −0.0 into 0.0.
     return np.flatnonzero(moocore.is_nondominated(0.0 - points))
 

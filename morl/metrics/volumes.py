@@ -64,8 +64,13 @@ def hypervolume(front: Points, ref_point: ArrayLike) -> float:
     >>> hypervolume([[1, 2], [2, 1]], [0, 0])
     3.0
     """
-    points, corner = _checked(front, ref_point)
+    return exact_volume(*_checked(front, ref_point))
+
+
+def exact_volume(points: Floats, corner: Floats) -> float:
+    """`hypervolume` of arrays that are already checked."""
     d = len(corner)
+    _check_objectives(d)
     limit = _VOLUME_POINTS.get(d, 40 if d <= 13 else 24 if d <= 16 else 16 if d <= 20 else 12)
     if d > 3 and len(points) > limit:
         points = points[(points > corner).all(axis=1)]
@@ -212,11 +217,14 @@ def _sampled_contributions(unit: Floats, samples: int, seed: int) -> Floats:
 
 def _checked(front: Points, ref_point: ArrayLike) -> tuple[Floats, Floats]:
     points = as_points(front, "front")
-    d = points.shape[1]
-    corner = as_vector(ref_point, "ref_point", d)
+    corner = as_vector(ref_point, "ref_point", points.shape[1])
+    _check_objectives(len(corner))
+    return points, corner
+
+
+def _check_objectives(d: int) -> None:
     if d > _MAX_OBJECTIVES:
         raise TooLargeError(f"hypervolume takes at most {_MAX_OBJECTIVES} objectives, not {d}")
-    return points, corner
 
 
 def _in_unit_box(points: Floats, corner: Floats) -> tuple[Floats, float]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from morl.scoring.columns import metric_columns
-from morl.scoring.scorer import Scores
+from morl.scoring.scores import Scores
 
 
 @dataclass(frozen=True)

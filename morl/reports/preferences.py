@@ -7,7 +7,6 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from morl.core.arrays import Floats, Ints
-from morl.metrics.regret import regrets
 from morl.reports import style
 from morl.reports.groups import Group, reference_kinds, solver_looks
 from morl.reports.page import Gallery, Picture, Section
@@ -15,6 +14,7 @@ from morl.reports.regret_plots import draw_regret
 from morl.reports.text import escape_mathtext
 from morl.results.records import Run
 from morl.scoring.runs import Scored
+from morl.scoring.scores import Scores
 
 _MOST_PICTURES = 12
 
@@ -57,9 +57,10 @@ def _figure(scored: Scored, group: Group, members: list[list[Run]]) -> Figure:
         weights = _weights_of(runs[0])
         losses: list[Floats] = []
         for run in runs:
-            own, reference = _weights_of(run), scored.scorers[run.instance].convex.values
+            regrets = Scores(run.checkpoints[-1], scored.scorers[run.instance]).regrets
+            assert regrets is not None
             # Runs may list the same weights in different orders.
-            losses.append(regrets(run.checkpoints[-1].values, reference, own)[_order(own)])
+            losses.append(regrets[_order(_weights_of(run))])
         label = escape_mathtext(group.labels[group.solvers.index(runs[0].solver)])
         color = looks[runs[0].solver]["color"]
         draw_regret(ax, weights[_order(weights)], np.mean(losses, axis=0), names, label, color)

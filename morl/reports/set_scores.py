@@ -13,24 +13,20 @@ from morl.errors import InputError, unknown_name
 from morl.reports.tables import Table, format_number, print_table, to_csv, to_latex
 from morl.reports.text import escape_mathtext, printable
 from morl.scoring import statistics
-from morl.scoring.scorer import KIND_CODES
+from morl.scoring.columns import columns_in
 from morl.scoring.sets import ScoredSets
+from morl.scoring.settings import kind_in_a_word
 from morl.scoring.statistics import Estimate
 
 By: TypeAlias = Literal["set", "group"]
 
-HEADINGS = {
-    "eum": "EUM",
-    "mul": "MUL",
-    "additive_epsilon": "Additive ε",
-    "convex_epsilon": "Convex ε",
-    "hypervolume": "Hypervolume",
-    "igd_plus": "IGD+",
-}
 _MOST_SETS_BESIDE_GROUPS = 30
-_KIND_CODES = {**KIND_CODES, "declared": "file"}
 _MOST_FLAGS = 10
 _MOST_PLOTTED = 30
+
+
+def _headings() -> dict[str, str]:
+    return {column.name: column.title or column.name for column in columns_in("score table")}
 
 
 def is_grouped(scores: ScoredSets) -> bool:
@@ -44,7 +40,7 @@ def group_rows(scores: ScoredSets) -> list[dict[str, Any]]:
     for group, names in scores.fronts.members().items():
         runs = [by_name[name] for name in names]
         row: dict[str, Any] = {"name": group, "runs": len(runs)}
-        for metric in HEADINGS:
+        for metric in _headings():
             values = [run[metric] for run in runs]
             row[metric] = None if None in values else statistics.mean(values)
         row["eum_exact"] = all(run["eum_exact"] for run in runs)
@@ -57,7 +53,7 @@ def records(scores: ScoredSets, by: By) -> list[dict[str, Any]]:
     """Plain rows, each of which also says what it was scored against."""
     context = {
         "reference": _named(scores.reference),
-        "reference_kind": _KIND_CODES.get(scores.reference.kind, scores.reference.kind),
+        "reference_kind": kind_in_a_word(scores.reference).replace("declared", "file"),
         "reference_error": scores.reference.error,
         "ref_point": scores.ref_point.tolist(),
         "objectives": list(scores.fronts.objectives),
@@ -65,11 +61,11 @@ def records(scores: ScoredSets, by: By) -> list[dict[str, Any]]:
         "normalised": scores.normalised,
         "reference_label": scores.reference.label,
     }
-    plain = []
+    plain, metrics = [], _headings()
     for row in scores.rows if by == "set" else group_rows(scores):
         record: dict[str, Any] = {}
         for key, value in {**row, **context}.items():
-            if by == "group" and key in HEADINGS:
+            if by == "group" and key in metrics:
                 ends = zip((key, f"{key}_low", f"{key}_high"), value or [None] * 3, strict=True)
                 record |= dict(ends)
             else:
@@ -168,7 +164,7 @@ def as_figure(scores: ScoredSets, suffix: str) -> bytes:
         names = [escape_mathtext(row["name"][:40]) if column == 1 else "" for row in shown]
         ax.set_yticks(range(len(shown)), names)
         ax.locator_params(axis="x", nbins=3)
-        ax.set(ylim=(len(shown) - 0.5, -0.5), xlabel=f"{HEADINGS[metric]} ({aim} is better)")
+        ax.set(ylim=(len(shown) - 0.5, -0.5), xlabel=f"{_headings()[metric]} ({aim} is better)")
         notes = ["95% intervals"] * pooled + ["normalised"] * scores.normalised
         notes += [f"first {len(shown)} of {len(rows):,}"] * (len(shown) < len(rows))
         ax.set_title(", ".join(notes), fontsize=9)
@@ -179,7 +175,7 @@ def as_figure(scores: ScoredSets, suffix: str) -> bytes:
 def _table(scores: ScoredSets, by: By) -> Table:
     rows, count = (scores.rows, "points") if by == "set" else (group_rows(scores), "runs")
     columns = {"name": by.capitalize(), count: count.capitalize()}
-    for metric, heading in HEADINGS.items():
+    for metric, heading in _headings().items():
         estimated = metric == "eum" and any(row["eum_exact"] is False for row in scores.rows)
         columns[metric] = heading + " (estimate)" * estimated
         if estimated and by == "set":

@@ -10,7 +10,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any, Generic, Literal, TypeAlias, TypeVar
 
 from morl.results.records import Run
-from morl.scoring.scorer import Scores
+from morl.scoring.scores import Scores
 from morl.scoring.settings import Moment, Setting, kind_in_a_word
 
 T = TypeVar("T")
@@ -77,7 +77,7 @@ def _loss(name: str, compute: Callable[[Scores], Any], meaning: str, **more: Any
 
 def _scaled(name: str, **more: Any) -> Column[Scores]:
     def compute(scores: Scores) -> float | None:
-        loss = getattr(scores, name)
+        loss: float | None = getattr(scores, name)
         return loss and loss / scores.scorer.scale
 
     own = f"normalised_{name}"
@@ -397,7 +397,7 @@ COLUMNS: list[Column[Any]] = [
     _label(
         "reference_hypervolume",
         Scores,
-        lambda scores: scores.scorer.whole_front.hypervolume,
+        lambda scores: scores.whole_front.hypervolume,
         "The Pareto reference's hypervolume",
     ),
     Column(
@@ -429,7 +429,7 @@ COLUMNS: list[Column[Any]] = [
     Column(
         "mul_weights",
         Scores,
-        lambda scores: scores.worst_loss and scores.worst_loss.listed_weights,
+        lambda scores: scores.worst_loss and scores.worst_loss.weights,
         "The weights under which the loss is `mul`",
         places=_FILES,
     ),
@@ -443,7 +443,7 @@ COLUMNS: list[Column[Any]] = [
     Column(
         "beats_at",
         Scores,
-        lambda scores: scores.excess and scores.excess.listed_weights,
+        lambda scores: scores.excess and scores.excess.weights,
         "The weights under which it does; empty if it does so only in additive ε",
         places=_FILES,
     ),

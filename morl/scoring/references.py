@@ -6,9 +6,12 @@ import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+import numpy as np
+
 from morl import metrics
+from morl.core.arrays import Floats
 from morl.core.files import read_text
-from morl.core.solutions import Reference
+from morl.core.solutions import Reference, SolutionSet
 from morl.errors import InputError
 from morl.fronts import FrontFileWarning, Fronts, read_fronts
 from morl.fronts.cells import NumberFormat, is_number
@@ -16,6 +19,7 @@ from morl.fronts.collection import line_up
 from morl.fronts.documents import FRONT_KEYS
 from morl.fronts.names import kind_of
 from morl.fronts.reading import Columns, option
+from morl.scoring.scorer import union_of
 
 if TYPE_CHECKING:
     from morl.core.instance import Instance
@@ -33,7 +37,7 @@ def find_reference(
     problem: tuple[Any, ...] = (),
 ) -> tuple[Fronts, Reference, Reference | None]:
     """The fronts with any directions that a front file states, the Pareto reference, and the
-    convex one where the judge has a better one than that of the Pareto reference's points.
+    convex one where there is a better one than that of the Pareto reference's points.
 
     `objectives` and `decimal` are the options with which the fronts were read, and `problem`
     holds the further arguments of `instances_named`.
@@ -47,8 +51,8 @@ def find_reference(
             "as the --reference"
         )
     if path is None:
-        union = metrics.union_front(fronts.maximised())
-        return fronts, Reference(union, "union", method="the union of the scored sets"), None
+        sets = [SolutionSet(points) for points in fronts.maximised().values()]
+        return fronts, union_of(sets, "the union of the scored sets"), None
 
     found = _read_reference(path, fronts, objectives, decimal)
     if len(problems := _values_of(found, "problem")) > 1:
@@ -132,6 +136,7 @@ def _from_instance(
     order = _order(instance.objectives, path, fronts)
     front = reference_front(instance, "pareto")
     pareto = Reference.computed(front.values[:, order], front.error)
+    _check_signs(fronts, pareto.values, path)
     article = "the exact" if front.error == 0 else "an approximate"
     name = f"instance {instance.id}" if path.is_file() else f"{path} at γ = {instance.gamma:g}"
     assumed = "".join(front.method.partition(", assuming")[1:])
@@ -140,6 +145,26 @@ def _from_instance(
         return pareto, None
     convex = reference_front(instance, "convex")
     return pareto, Reference.computed(convex.values[:, order], convex.error)
+
+
+def _check_signs(fronts: Fronts, front: Floats, path: Path) -> None:
+    """An instance's objectives are rewards, so a column is minimised only if it holds a cost."""
+    points = np.concatenate(list(fronts.maximised().values()))
+    for name, sign, ours, best in zip(
+        fronts.objectives, fronts.signs, points.T, front.T, strict=True
+    ):
+        above = best.max() < 0 < ours.min()
+        below = best.min() >= 0 >= ours.max() and best.any() and ours.any()
+        if sign < 0 and (above or below):
+            raise InputError(
+                f"{name!r} is minimised, but has the sign of the rewards of {path} as it stands: "
+                f"leave it out of {option('minimise')}"
+            )
+        if above:
+            raise InputError(
+                f"{name!r} is positive, but on the front of {path} it is a negative reward: "
+                f"if the column holds costs, name it in {option('minimise')}"
+            )
 
 
 def _order(names: tuple[str, ...], path: Path, fronts: Fronts) -> list[int]:
@@ -158,10 +183,10 @@ def _values_of(fronts: Fronts, kind: str) -> list[str]:
 def _check_comparable(fronts: Fronts) -> None:
     _check_one_discount(_values_of(fronts, "discount"))
     if len(problems := _values_of(fronts, "problem")) > 1:
-        _warn(
+        raise InputError(
             f"the sets are from {len(problems)} problems ({problems[0]}, {problems[1]}"
-            f"{', …' * (len(problems) > 2)}) but share one reference, so their losses mean "
-            "little; score each problem apart with --where COLUMN=VALUE"
+            f"{', …' * (len(problems) > 2)}), and each has its own front: pick one with "
+            "--where COLUMN=VALUE, or score them all with `morl import` and `morl report`"
         )
 
 

@@ -1,5 +1,6 @@
 """The metrics of sets read from files, against one reference and one hypervolume point."""
 
+import dataclasses
 import warnings
 from dataclasses import dataclass
 from typing import Any
@@ -8,10 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from morl import metrics
-from morl.core.solutions import Reference
+from morl.core.solutions import Reference, SolutionSet
 from morl.fronts import Fronts
-from morl.metrics.arrays import Floats, as_vector
-from morl.scoring.scorer import SINGLE_PRECISION, Loss, Scorer, Scores, convex_part
+from morl.metrics.arrays import Floats, as_points, as_vector
+from morl.scoring.columns import columns_in
+from morl.scoring.rows import answer_rows
+from morl.scoring.scorer import SINGLE_PRECISION, Scorer
 
 _FILE_PRECISION = 1e-12
 
@@ -49,9 +52,12 @@ def score_fronts(
     """
     signs = fronts.signs
     own = {name: metrics.pareto_front(points) for name, points in fronts.maximised().items()}
+    as_points(reference.values, "the reference")  # refuses values whose squares overflow
     low, span = _range(reference.values, fronts.objectives) if normalise else (0.0, 1.0)
+    precision = _FILE_PRECISION if reference.kind == "declared" else SINGLE_PRECISION
+    scorer = Scorer.against(reference, convex, precision=precision)
     if ref_point is None:
-        corner = _below(np.concatenate([reference.values, *own.values()]))
+        corner = scorer.ref_point
     else:
         flag = "--normalised-ref-point" if normalised_point else "--ref-point"
         point, least = as_vector(ref_point, flag, len(signs)), (reference.values * signs).min(0)
@@ -70,25 +76,20 @@ def score_fronts(
                 "sets the directions",
                 stacklevel=2,
             )
-    precision = _FILE_PRECISION if reference.kind == "declared" else SINGLE_PRECISION
-    scorer = Scorer(reference, convex or convex_part(reference), corner, precision, low, span)
-    rows = [
-        {
-            "name": name,
-            "group": fronts.groups[name],
-            "points": len(fronts[name]),
-            **_row(Scores(points, scorer)),
-        }
-        for name, points in own.items()
-    ]
+    scorer = dataclasses.replace(scorer, ref_point=corner).rescaled(low, span)
+    scaled = [as_points((points - low) / span, name) for name, points in own.items()]
+    answers = [SolutionSet(points, measured=False) for points in scaled]
+    columns = columns_in("score")
+    rows = []
+    for name, cells in zip(own, answer_rows(answers, scorer, columns, _warn), strict=True):
+        row: dict[str, Any] = {"name": name, "group": fronts.groups[name], "points": None}
+        row |= zip([column.name for column in columns], cells, strict=True)
+        rows.append(row | {"points": len(fronts[name])})  # with the dominated ones
     return ScoredSets(rows, fronts, reference, corner * signs + 0.0, normalise)
 
 
-def _below(points: Floats) -> Floats:
-    """A tenth of each objective's range under its worst value, so that the extremes count."""
-    worst, ranges = points.min(axis=0), np.ptp(points, axis=0)
-    sizes = np.where(worst == 0, 1.0, np.abs(worst))
-    return np.asarray(worst - 0.1 * np.where(ranges > 1e-12 * np.abs(worst), ranges, sizes))
+def _warn(refusal: str) -> None:
+    warnings.warn(f"a metric is left empty: {refusal}", stacklevel=2)
 
 
 def _range(values: Floats, objectives: tuple[str, ...]) -> tuple[Floats, Floats]:
@@ -100,29 +101,3 @@ def _range(values: Floats, objectives: tuple[str, ...]) -> tuple[Floats, Floats]
             stacklevel=3,
         )
     return low, np.where(flat, 1.0, span)
-
-
-def _row(scores: Scores) -> dict[str, Any]:
-    mul, excess = scores.mul, scores.excess()
-    row = {
-        "cardinality": len(scores.values),
-        "eum": scores.eum.mean,
-        "eum_standard_error": scores.eum.standard_error,
-        "eum_exact": scores.eum.exact,
-        "mul": mul and mul.size,
-        "mul_weights": _weights(mul),
-        "additive_epsilon": scores.additive_epsilon,
-        "convex_epsilon": scores.convex_epsilon,
-        "hypervolume": scores.hypervolume,
-        "igd_plus": scores.igd_plus,
-        "beats_reference": excess is not None,
-        "beats_by": excess and excess.size,
-        "beats_at": _weights(excess),
-    }
-    for refusal in scores.refusals:
-        warnings.warn(f"a metric is left empty: {refusal}", stacklevel=2)
-    return row
-
-
-def _weights(loss: Loss | None) -> list[float] | None:
-    return None if loss is None or loss.weights is None else loss.weights.tolist()

@@ -50,7 +50,7 @@ def test_a_solver_stands_beside_the_baselines_and_only_it_is_run(tmp_path):
     assert "ship with the package" in morl.report(tmp_path).read_text("utf-8")
     assert "envelope (10k steps)" in (tmp_path / "tables" / "mul.csv").read_text("utf-8")
     assert "are missing" not in (tmp_path / "table.tex").read_text("utf-8")
-    groups = benchmark_groups(score_results(results, tmp_path))
+    groups = benchmark_groups(score_results(results))
     assert "diver" in curves.featured(
         groups, metric("normalised_mul"), Choices()
     )  # though it ends last

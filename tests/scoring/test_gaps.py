@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from morl.core.solutions import Reference
+from morl.core.solutions import Reference, SolutionSet
 from morl.scoring.gaps import set_scores
-from morl.scoring.scorer import Scorer, Scores
+from morl.scoring.scorer import Scorer
+from morl.scoring.scores import Scores
 
 
 def test_the_gap_s_interval_covers_the_truth_and_cancels_what_seeds_share():
@@ -20,7 +21,7 @@ def test_the_gap_s_interval_covers_the_truth_and_cancels_what_seeds_share():
 
 def scores(values, front):
     reference = Reference(np.array(front, dtype=float), "exact", 0)
-    return Scores(np.array(values, dtype=float), Scorer(reference, reference, np.full(2, -9.0)))
+    return Scores(SolutionSet(np.array(values, dtype=float)), Scorer.against(reference))
 
 
 def test_teoh_s_ratios():

@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pytest
 
@@ -115,7 +117,8 @@ def test_a_large_instance_does_not_decide_the_mean():
 
 def test_scalar_runs_get_regret_and_a_score():
     runs = [run([value], seed=seed, d=1) for seed, value in enumerate([2, 8])]
-    rows = score([instance(convex=[[10]], d=1)], runs).rows
+    known = dataclasses.replace(instance(convex=[[10]], d=1), random_value=2.0)
+    rows = score([known], runs).rows
     assert rows[["eum", "mul", "normalised_eum"]].to_numpy().tolist() == [[2, 8, 0], [8, 2, 0.75]]
     assert set(rows.reference_kind) == {"exact"}
 
@@ -187,6 +190,6 @@ def test_a_sampled_loss_has_a_standard_error():
 def test_the_points_found_in_two_objectives_are_those_of_plain_search():
     front, values = np.random.default_rng(0).integers(9, size=(2, 40, 2)).astype(float)
     reference = Reference(front, "exact", 0)
-    found = Scorer(reference, reference, np.zeros(2)).found(values[:3])
+    found = Scorer.against(reference).found(values[:3])
     assert found.tolist() == [(point <= values[:3]).all(axis=1).any() for point in front]
     assert 0 < found.sum() < 40

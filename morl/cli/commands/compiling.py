@@ -19,13 +19,10 @@ def compile_ahead(
     ] = None,
 ) -> None:
     """Compile ahead of time, as for a cluster's image, so that later runs start at once."""
-    import numpy as np
-
     from morl.core.registry import DOMAINS
     from morl.experiments.loading import load_experiment
     from morl.experiments.warming import warm_up
     from morl.reports.text import printable
-    from morl.scoring.small_sets import measure_sets
 
     sources = [
         {"benchmarks": [{"domain": name, "count": 1}]} if name in DOMAINS.entries else name
@@ -35,5 +32,3 @@ def compile_ahead(
     for experiment in experiments:
         for done in warm_up(experiment):
             print(printable(done), flush=True)
-    measure_sets([np.eye(2)], np.eye(2), np.eye(2), np.zeros(2))
-    print("the report's metrics")
