@@ -1,12 +1,11 @@
 """A competition's events, and the instances that a secret seed gives each of them."""
 
-import hashlib
-import json
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypeAlias, get_args
 
 from pydantic import Field
 
+from morl.competitions.secret import SECRET_FORMAT
 from morl.core.instance import Instance
 from morl.core.seeds import derive_seed
 from morl.core.settings import Settings
@@ -16,6 +15,9 @@ from morl.experiments.problems import Problems
 
 Phase: TypeAlias = Literal["proving", "testing"]
 PHASES: tuple[Phase, ...] = get_args(Phase)
+
+_DEFAULTS_OF_FORMAT_1 = {"octopus": {"clip_actions": False}}
+"""A competition keeps the instances that it was opened with, though these defaults have changed."""
 
 
 class EventKeys(Settings):
@@ -46,6 +48,7 @@ class Event:
     benchmark: Benchmark
     keys: EventKeys
     count: int
+    format: int
 
     @property
     def label(self) -> str:
@@ -57,7 +60,9 @@ class Event:
 
     @property
     def training(self) -> tuple[Instance, ...]:
-        return self.benchmark.instances[: 1 if self.keys.framework == "altered" else None]
+        """The public instances."""
+        count = {"generalised": None, "altered": 1, "unknown": 0}[self.keys.framework]
+        return tuple(self._as_opened(each, {}) for each in self.benchmark.instances[:count])
 
     @property
     def multi_objective(self) -> bool:
@@ -66,14 +71,23 @@ class Event:
     def instances(self, phase: Phase, secret: str) -> list[Instance]:
         family = self.benchmark.family
         assert family
-        altered, seed = (
-            family.replace(**getattr(self.keys, phase)),
-            derive_seed(secret, self.label, phase),
-        )
-        return altered.sample(1 if self.keys.framework == "altered" else self.count, seed)
+        changes, seed = getattr(self.keys, phase), derive_seed(secret, self.label, phase)
+        count = 1 if self.keys.framework == "altered" else self.count
+        drawn = family.replace(**changes).sample(count, seed)
+        return [self._as_opened(each, changes) for each in drawn]
+
+    def _as_opened(self, instance: Instance, changes: dict[str, Any]) -> Instance:
+        if self.format > 1 or instance.domain not in _DEFAULTS_OF_FORMAT_1:
+            return instance
+        assert self.benchmark.family
+        given = self.benchmark.family.fixed | changes
+        defaults = _DEFAULTS_OF_FORMAT_1[instance.domain]
+        return instance.replace(**{key: defaults[key] for key in defaults.keys() - given})
 
 
-def read_events(experiment: Experiment) -> tuple[CompetitionKeys, list[Event]]:
+def read_events(
+    experiment: Experiment, format: int = SECRET_FORMAT
+) -> tuple[CompetitionKeys, list[Event]]:
     """Check an experiment as a competition, reporting every problem with its key."""
     problems = Problems()
     keys = problems.settings("competition", CompetitionKeys, experiment.competition or {})
@@ -81,7 +95,7 @@ def read_events(experiment: Experiment) -> tuple[CompetitionKeys, list[Event]]:
     for label in keys.events.keys() - labels:
         problems.add("competition.events", unknown_name("event", label, labels))
     events = [
-        Event(each, keys.events.get(each.label, EventKeys()), keys.instances)
+        Event(each, keys.events.get(each.label, EventKeys()), keys.instances, format)
         for each in experiment.benchmarks
     ]
     for event in events:
@@ -93,6 +107,11 @@ def read_events(experiment: Experiment) -> tuple[CompetitionKeys, list[Event]]:
                     )
                 if bool(getattr(event.keys, phase)) != (event.keys.framework == "altered"):
                     raise InputError(f"an altered event, and no other, needs changes for {phase}")
+                if format > 1 and _needs_per_episode(event):
+                    raise InputError(
+                        "Keepaway's plain sum of rewards favours slow passes: give per_episode = "
+                        "true, or false if you want that sum"
+                    )
                 altered = event.benchmark.family.replace(**getattr(event.keys, phase))
                 if (altered.instance(0).n_objectives > 1) != event.multi_objective:
                     raise InputError(f"{phase} may not change between one objective and several")
@@ -100,13 +119,6 @@ def read_events(experiment: Experiment) -> tuple[CompetitionKeys, list[Event]]:
     return keys, events
 
 
-def commitment(experiment: Experiment, secret: str) -> str:
-    """A hash of the secret, the rules and every secret instance. The secret makes it
-    unguessable.
-    """
-    ids = [
-        [instance.id for instance in event.instances(phase, secret)]
-        for event in read_events(experiment)[1]
-        for phase in PHASES
-    ]
-    return hashlib.sha256(json.dumps([secret, experiment.source, ids]).encode()).hexdigest()
+def _needs_per_episode(event: Event) -> bool:
+    keepaway = event.benchmark.instances[0].domain == "keepaway" and not event.multi_objective
+    return keepaway and "per_episode" not in event.keys.model_fields_set

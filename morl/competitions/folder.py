@@ -1,6 +1,6 @@
 """An organiser's folder. Only its `public` subfolder is for entrants to see."""
 
-import json
+import importlib.machinery
 import re
 import secrets
 import time
@@ -8,14 +8,15 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
-from morl.competitions.events import PHASES, Phase, commitment, read_events
-from morl.core.files import PathLike, check_format, read_text, write_atomically
+from morl.competitions.events import PHASES, CompetitionKeys, Event, Phase, read_events
+from morl.competitions.secret import Secret, read_json, write_json
+from morl.core.files import PathLike, write_atomically
+from morl.core.instance import Instance
 from morl.core.instance_files import load_instances, save_instances
 from morl.errors import InputError
 from morl.experiments.experiment import Experiment, digest
 from morl.experiments.loading import load_experiment
 
-FORMAT = 1
 _DAY = 86_400
 
 
@@ -42,14 +43,15 @@ class Competition:
             raise InputError(
                 f"{folder} is no organiser's folder: make one with `morl compete open`"
             )
-        self.secret = _read_string(self.folder / "private/secret.json", "secret")
+        self._secret = Secret.read(private := self.folder / "private")
+        self.secret = self._secret.seed
         self.name = _read_string(self.public / "competition.json", "name")
         self.commitment = _read_string(self.public / "competition.json", "commitment")
-        self.experiment = _load(self.folder / "private/experiment.toml")
-        self.keys, self.events = read_events(self.experiment)
-        if commitment(self.experiment, self.secret) != self.commitment:
+        self.experiment = _load(private / "experiment.toml")
+        self.keys, self.events = read_events(self.experiment, self._secret.format)
+        if _commitment(self.experiment, self.events, self._secret, private) != self.commitment:
             raise InputError(
-                f"the rules or the secret in {folder} have changed since it was opened"
+                f"the rules, their files or the secret in {folder} have changed since it was opened"
             )
 
     @classmethod
@@ -60,28 +62,30 @@ class Competition:
     @classmethod
     def _create(cls, experiment: Experiment, folder: PathLike) -> Self:
         root = Path(folder)
-        if (root / "private/secret.json").exists():
+        private, public = root / "private", root / "public"
+        if (private / "secret.json").exists():
             raise InputError(f"{folder} already holds a competition: choose another folder")
-        for part in root / "private", root / "public":
+        for part in private, public:
             if any(part.glob("*")):
                 raise InputError(
                     f"{part} holds files that could be replaced: choose another folder"
                 )
-        (keys, events), secret = read_events(experiment), secrets.token_hex(32)
-        (root / "private").mkdir(mode=0o700, parents=True, exist_ok=True)
-        _save_rules(experiment, root / "private")
-        for event in events:
-            if event.keys.framework != "unknown":
-                save_instances(event.training, root / "public/training" / _file_name(event.label))
-        _write_json(
-            root / "public/competition.json",
+        keys, events = read_events(experiment)
+        secret = Secret(secrets.token_hex(32), tuple(sorted(experiment.inputs)))
+        private.mkdir(parents=True, exist_ok=True)
+        private.chmod(0o700)
+        _save_rules(experiment, experiment.inputs, private)
+        commitment = _commitment(experiment, events, secret, private)
+        for path, instances in _training_files(events, public).items():
+            save_instances(instances, path)
+        write_json(
+            public / "competition.json",
             name=experiment.name,
-            commitment=commitment(experiment, secret),
-            proving_runs=keys.proving_runs,
-            period_days=keys.period_days,
-            events={e.label: {"framework": e.keys.framework, "steps": e.steps} for e in events},
+            commitment=commitment,
+            **_public_rules(keys, events),
         )
-        _write_json(root / "private/secret.json", secret=secret)
+        secret.write(private)
+        (private / "secret.json").chmod(0o600)
         return cls(root)
 
     @classmethod
@@ -99,7 +103,8 @@ class Competition:
 
     def entries(self) -> list[Entry]:
         paths = sorted(self.folder.glob("private/entries/*/entry.json"))
-        return [Entry(**_read_json(path)) for path in paths]
+        stored = map(read_json, paths)
+        return [Entry(**{key: each[key] for key in each if key != "format"}) for each in stored]
 
     def admit(self, entrant: str, phase: Phase, private: bool) -> Entry:
         """Count a run against the entrant's allowance. One that was cut off is taken up again."""
@@ -134,18 +139,16 @@ class Competition:
     def record(self, entry: Entry) -> None:
         if self.closed:
             raise InputError(f"{self.folder} was closed during this run, so the run does not count")
-        _write_json(self.folder_of(entry) / "entry.json", **asdict(entry))
+        write_json(self.folder_of(entry) / "entry.json", **asdict(entry))
 
     def close(self) -> None:
         """Publish the secret, the rules and the secret instances."""
         revealed = self.public / "revealed"
-        _save_rules(self.experiment, revealed)
-        for event in self.events:
-            for phase in PHASES:
-                save_instances(
-                    event.instances(phase, self.secret), revealed / phase / _file_name(event.label)
-                )
-        _write_json(revealed / "secret.json", secret=self.secret)
+        files = self.experiment.inputs | self._secret.contents(self.folder / "private")
+        _save_rules(self.experiment, files, revealed)
+        for path, instances in _secret_files(self.events, self.secret, revealed).items():
+            save_instances(instances, path)
+        self._secret.write(revealed)
 
 
 def plain_name(entrant: str) -> str:
@@ -153,36 +156,75 @@ def plain_name(entrant: str) -> str:
     return " ".join(entrant.split())
 
 
-def verify(public: PathLike) -> str:
+def verify(public: PathLike, *, run_code: bool = False) -> str:
     """The hash that a closed competition's public folder proves."""
-    revealed = Path(public, "revealed")
+    root, revealed = Path(public), Path(public, "revealed")
     if not (revealed / "secret.json").is_file():
         raise InputError(
             f"{public} has no revealed secret: give a closed competition's public folder"
         )
-    experiment = _load(revealed / "experiment.toml")
-    secret = _read_string(revealed / "secret.json", "secret")
-    found = commitment(experiment, secret)
-    if found != _read_string(Path(public, "competition.json"), "commitment"):
-        raise InputError("the revealed secret and rules do not give the published hash")
-    for event in read_events(experiment)[1]:
-        for phase in PHASES:
-            if load_instances(
-                path := revealed / phase / _file_name(event.label)
-            ) != event.instances(phase, secret):
-                raise InputError(f"{path} is not what the secret gives")
+    if not run_code and (code := _code_in(revealed)):
+        raise InputError(
+            f"reading these rules may run the organiser's code in {code[0]}: "
+            "if you trust it, give --run-code"
+        )
+    experiment, secret = _load(revealed / "experiment.toml"), Secret.read(revealed)
+    keys, events = read_events(experiment, secret.format)
+    found = _commitment(experiment, events, secret, revealed)
+    published = read_json(notice := root / "competition.json")
+    if found != published.get("commitment"):
+        raise InputError("the revealed secret, rules and files do not give the published hash")
+    for key, value in _public_rules(keys, events).items():
+        if published.get(key) != value:
+            raise InputError(f"{notice} has {key} = {published.get(key)}, and the rules {value}")
+    expected = _training_files(events, root) | _secret_files(events, secret.seed, revealed)
+    for path, instances in expected.items():
+        if load_instances(path) != instances:
+            raise InputError(f"{path} is not what the rules and the secret give")
+    for folder in root / "training", *(revealed / phase for phase in PHASES):
+        if others := sorted(set(folder.glob("[!.]*.jsonl")) - expected.keys()):
+            raise InputError(f"{others[0]} belongs to no event of the rules")
     return found
+
+
+def _code_in(folder: Path) -> list[Path]:
+    """What Python could import from beside the rules, in a linked folder too."""
+    suffixes = tuple(importlib.machinery.all_suffixes())
+    return sorted(p for p in folder.rglob("*") if p.name.endswith(suffixes) or p.is_symlink())
+
+
+def _commitment(rules: Experiment, events: list[Event], secret: Secret, folder: Path) -> str:
+    sets = [event.instances(phase, secret.seed) for event in events for phase in PHASES]
+    return secret.commitment(rules.source, [[each.id for each in one] for one in sets], folder)
+
+
+def _public_rules(keys: CompetitionKeys, events: list[Event]) -> dict[str, Any]:
+    return {
+        "proving_runs": keys.proving_runs,
+        "period_days": keys.period_days,
+        "events": {e.label: {"framework": e.keys.framework, "steps": e.steps} for e in events},
+    }
+
+
+def _training_files(events: list[Event], public: Path) -> dict[Path, list[Instance]]:
+    sets = {public / "training" / _file_name(e.label): list(e.training) for e in events}
+    return {path: instances for path, instances in sets.items() if instances}
+
+
+def _secret_files(events: list[Event], seed: str, revealed: Path) -> dict[Path, list[Instance]]:
+    return {
+        revealed / phase / _file_name(event.label): event.instances(phase, seed)
+        for event in events
+        for phase in PHASES
+    }
 
 
 def _load(source: PathLike) -> Experiment:
     return load_experiment(source, need_solvers=False)
 
 
-def _save_rules(experiment: Experiment, folder: Path) -> None:
-    for name, content in {
-        **experiment.inputs,
-        "experiment.toml": experiment.source.encode(),
-    }.items():
+def _save_rules(experiment: Experiment, files: dict[str, bytes], folder: Path) -> None:
+    for name, content in {**files, "experiment.toml": experiment.source.encode()}.items():
         write_atomically(folder / name, content)
 
 
@@ -191,20 +233,7 @@ def _file_name(label: str) -> str:
     return f"{plain}{'' if plain == label else '-' + digest(label)[:6]}.jsonl"
 
 
-def _write_json(path: Path, **data: Any) -> None:
-    write_atomically(path, json.dumps({"format": FORMAT, **data}, indent=1))
-
-
-def _read_json(path: Path) -> dict[str, Any]:
-    try:
-        data = dict(json.loads(read_text(path)))
-    except (json.JSONDecodeError, TypeError) as error:
-        raise InputError(f"{path} is damaged: {error}") from None
-    check_format(data.pop("format", None), FORMAT, str(path))
-    return data
-
-
 def _read_string(path: Path, key: str) -> str:
-    if not isinstance(text := _read_json(path).get(key), str):
+    if not isinstance(text := read_json(path).get(key), str):
         raise InputError(f"{path} is damaged: it has no {key}")
     return text

@@ -11,7 +11,7 @@ from morl.benchmarks.octopus.variants import VARIANTS
 def test_the_recorded_first_steps(conformance_data):
     folder = conformance_data / "competition"
     for case in json.loads((folder / "traces" / "octopus-2009.json").read_text())["cases"]:
-        env = morl.make_env({"domain": "octopus"})
+        env = morl.make_env({"domain": "octopus", "clip_actions": False})
         assert env.reset(seed=0)[0] == pytest.approx(case["initial_observation"], abs=1e-12)
         for step in case["steps"][:8]:
             observation, reward, *_ = env.step(step["action"])
@@ -27,6 +27,15 @@ def test_a_target_inside_the_arm_pays_twenty_less_the_effort():
     assert (env.observation_space.shape, env.action_space.shape) == ((82,), (32,))
     env.reset(seed=0)
     assert env.step(np.full(32, 0.25))[1:3] == (19.75, True)
+
+
+def test_negative_actions_earn_nothing_but_in_the_original():
+    def reward(**keys):
+        env = morl.make_env({"domain": "octopus", **keys})
+        env.reset(seed=0)
+        return env.step([0, 0, *[-16] * 30])[1]
+
+    assert (reward(), reward(clip_actions=False)) == (-1, 14)
 
 
 def test_a_symmetric_arm_stays_symmetric_and_contracts():

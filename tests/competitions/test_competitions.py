@@ -110,6 +110,69 @@ def test_tampering_is_noticed(competition, cli, name):
     assert cli("compete", "verify", competition.public).status == 2
 
 
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("training/bandit.jsonl", '"horizon": 1', '"horizon": 2'),
+        ("competition.json", '"steps": 300', '"steps": 900'),
+        ("competition.json", '"proving_runs": 1', '"proving_runs": 4'),
+    ],
+)
+def test_what_entrants_were_given_must_follow_from_the_rules(competition, cli, name, old, new):
+    competition.close()
+    assert cli("compete", "verify", competition.public).status == 0
+    path = competition.public / name
+    path.write_text(path.read_text().replace(old, new))
+    done = cli("compete", "verify", competition.public)
+    assert done.status == 2 and name in done.err
+
+
+def test_a_training_file_of_no_event_is_noticed(competition, cli):
+    competition.close()
+    training = competition.public / "training"
+    (training / "mystery.jsonl").write_text((training / "bandit.jsonl").read_text())
+    assert "mystery.jsonl belongs to no event" in cli("compete", "verify", competition.public).err
+
+
+def test_the_hash_covers_the_organisers_code_which_runs_only_if_trusted(workspace, cli):
+    Path("rules").mkdir()
+    Path("rules/host.py").write_text(AGENT)
+    Path("rules/cup.toml").write_text(OWN_SOLVERS.replace("team:", "host:"))
+    Competition.open("rules/cup.toml", "cup").close()
+    assert cli("compete", "verify", "cup/public", "--run-code").status == 0
+    for folder in "private", "public/revealed":
+        Path("cup", folder, "host.py").write_text(f"{AGENT}\nopen('ran', 'w').close()")
+    assert "host.py: if you trust it" in cli("compete", "verify", "cup/public").err
+    assert not Path("ran").exists()
+    assert "published hash" in cli("compete", "verify", "cup/public", "--run-code").err
+    assert "have changed" in cli("compete", "close", "cup").err
+
+
+def test_the_secret_is_the_organisers_alone_in_a_folder_that_was_there(workspace):
+    Path("rules.toml").write_text(RULES)
+    (private := Path("cup/private")).mkdir(0o755, parents=True)
+    Competition.open("rules.toml", "cup")
+    assert [path.stat().st_mode & 0o077 for path in (private, private / "secret.json")] == [0, 0]
+
+
+@pytest.mark.parametrize("name", ["private/experiment.toml", "public/leaderboard.html"])
+def test_opening_replaces_no_file(workspace, cli, name):
+    Path("rules.toml").write_text(RULES)
+    (mine := Path("cup", name)).parent.mkdir(parents=True)
+    mine.write_text("mine")
+    assert "could be replaced" in cli("compete", "open", "rules.toml", "--out", "cup").err
+    assert mine.read_text() == "mine"
+
+
+def test_keepaway_is_not_ranked_by_its_sum_unasked(workspace):
+    rules = '[[benchmarks]]\ndomain = "keepaway"\ncount = 1\n[competition]\ninstances = 1\n'
+    Path("rules.toml").write_text(rules)
+    with pytest.raises(morl.InputError, match="give per_episode"):
+        Competition.open("rules.toml", "cup")
+    Path("rules.toml").write_text(f"{rules}events.keepaway.per_episode = false")
+    assert not Competition.open("rules.toml", "cup").events[0].keys.per_episode
+
+
 def test_the_allowance_returns_and_a_run_that_was_cut_off_is_not_lost(competition, monkeypatch):
     first = competition.admit("A", "proving", False)
     assert competition.admit("A", "proving", False) == first

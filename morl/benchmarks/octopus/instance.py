@@ -1,7 +1,7 @@
 """One arm and its target."""
 
 import cmath
-from typing import TYPE_CHECKING, Annotated, ClassVar, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 import numpy as np
 from gymnasium import spaces
@@ -32,7 +32,8 @@ class OctopusInstance(ScalarInstance):
     surface_level
         Nodes at or above this height are out of the water, and feel their weight.
     clip_actions
-        Clip the torques and the cost of effort to [0, 1] too, as the original did not.
+        Clip the torques and the cost of effort to [0, 1] too. False is the original, in which
+        negative actions earn reward.
     """
 
     domain: ClassVar[str] = "octopus"
@@ -42,7 +43,7 @@ class OctopusInstance(ScalarInstance):
     target: tuple[Coordinate, Coordinate] = VARIANTS[3]["target"]
     muscle_active: float = Field(default=VARIANTS[3]["muscle_active"], ge=0)
     surface_level: float = VARIANTS[3]["surface_level"]
-    clip_actions: bool = False
+    clip_actions: bool = True
     horizon: Horizon = 100_000
 
     @model_validator(mode="after")
@@ -60,6 +61,13 @@ class OctopusInstance(ScalarInstance):
                 "area: move its nodes apart"
             )
         return self
+
+    def _identity(self) -> dict[str, Any]:
+        # Stored ids leave out False, which is the original's behaviour, and hold True.
+        keys = super()._identity() | {"clip_actions": True}
+        if not self.clip_actions:
+            del keys["clip_actions"]
+        return keys
 
     @property
     def points(self) -> Array:

@@ -95,11 +95,15 @@ def close(folder: Folder) -> None:
 
 def verify(
     public: Annotated[Path, typer.Argument(help="A closed competition's public folder.")],
+    run_code: Annotated[
+        bool, typer.Option("--run-code", help="Trust the Python files that the rules come with.")
+    ] = False,
 ) -> None:
-    """Check the revealed instances, and print the hash to compare with the one announced."""
+    """Check the rules and instances, and print the hash to compare with the one announced."""
     from morl.competitions import folder
 
-    print(f"The secret gives the revealed instances, and this hash:\n{folder.verify(public)}")
+    found = folder.verify(public, run_code=run_code)
+    print(f"The rules and the secret give the published instances, and this hash:\n{found}")
 
 
 def run(
