@@ -11,10 +11,11 @@ import morl
 from morl.benchmarks.gdl import Game, load_game
 from morl.benchmarks.gdl.game import BUNDLED
 from morl.errors import ProtocolError
-from morl.protocols.ggp.adapters import SearchAdapter
+from morl.protocols.ggp.adapters import SavedAgents, SearchAdapter
 from morl.protocols.ggp.manager import over_http, run_match
 from morl.protocols.ggp.player import MatchAdapter, Player
 from morl.protocols.ggp.serving import PlayerServer
+from morl.solving.running import agent_solver
 
 RULES = re.sub(";.*", "", BUNDLED["tictactoe"].read_text())
 
@@ -50,6 +51,8 @@ def test_a_conversation_as_ggp_base_holds_it():
         (b"Content-Length: 99999999\r\n\r\n", b"at most"),
         (b"Content-Length: 50\r\n\r\n(info", b"cut short"),
         (b"Content-Length: 999\r\n\r\n" + b"(" * 999, b"nested"),
+        (b"Origin: null\r\nContent-Length: 6\r\n\r\n(info)", b"web page"),
+        (b"Sec-Fetch-Site: cross-site\r\nContent-Length: 6\r\n\r\n(info)", b"web page"),
         (b"Content-Length: 6\r\n\r\n(play)", b"no message"),
         (b"Content-Length: 5\r\n\r\n(info", b"never closed"),
         (b"Content-Length: 26\r\n\r\n(start m p ((role p)) 1 1)", b"needs `legal`"),
@@ -91,6 +94,21 @@ def test_a_learner_is_saved_after_each_match_and_survives_a_kill(cli, serving, t
         (file,) = tmp_path.glob("*.npz")
         decisions.append(morl.load_learner(file).learner.counters[0])
     assert decisions[1] > 1.5 * decisions[0]
+
+
+def test_saved_learners_do_not_overrule_the_settings(tmp_path):
+    game = morl.instance_from_dict({"domain": "gdl"})
+    morl.make_agent("q-learning", game, epsilon=0.3).save(tmp_path / "q-learning-some-game.npz")
+    SavedAgents(agent_solver("q-learning", {"epsilon": 0.3}), tmp_path)
+    SavedAgents(agent_solver("sarsa", {}), tmp_path)
+    with pytest.raises(morl.InputError, match=r'"epsilon": 0\.3'):
+        SavedAgents(agent_solver("q-learning", {"epsilon": 0.0}), tmp_path)
+
+
+@pytest.mark.parametrize("agent", ["mcts", "random"])
+def test_a_memory_that_would_stay_empty_is_refused(cli, tmp_path, agent):
+    done = cli("ggp", "serve", agent, "--port", 0, "--memory", tmp_path)
+    assert done.status == 2 and "cannot be saved" in done.err
 
 
 def test_a_planner_plays_and_an_absent_player_is_reported(cli):

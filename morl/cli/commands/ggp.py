@@ -95,11 +95,17 @@ def _player(
     rewards: str,
     quiet: bool = False,
 ) -> "Player":
+    from morl.algorithms.scalar.solvers import LinearSolver
     from morl.benchmarks.gdl import load_game
     from morl.core.agent import AgentSolver
     from morl.protocols.ggp import adapters
     from morl.protocols.ggp.player import NewAdapter, Player
     from morl.solving.factories import find_solver
+
+    if memory and not isinstance(find_solver(agent).build(settings), LinearSolver):
+        raise InputError(
+            f"{agent} cannot be saved: --memory is for a learner on tables or tiles, as q-learning"
+        )
 
     def adapter(folder: Path | None) -> NewAdapter:
         if agent == "mcts":

@@ -1,5 +1,6 @@
 """Adapters through which game search, a planner or an agent plays a match."""
 
+import json
 import sys
 import time
 from pathlib import Path
@@ -8,13 +9,15 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
+from morl.algorithms.scalar.agent import LinearAgent
+from morl.algorithms.scalar.loading import load_learner
 from morl.benchmarks.gdl import Game
 from morl.benchmarks.gdl.instance import GDLInstance
 from morl.benchmarks.gdl.search import search_move
 from morl.core.agent import Agent, AgentSolver, Spaces, train
-from morl.core.registry import READERS
 from morl.core.settings import Settings
 from morl.core.solver import Solver, Task
+from morl.errors import InputError
 from morl.protocols.ggp.player import MatchAdapter, NewAdapter, State
 
 _PRACTICE_CHUNK, _MOST_AGENTS = 2000, 16
@@ -67,6 +70,14 @@ class SavedAgents:
     def __init__(self, solver: AgentSolver, folder: Path | None) -> None:
         self._solver, self._folder = solver, folder
         self._agents: dict[str, Agent] = {}
+        # Checked now, since in a match a failing agent only gives way to random moves.
+        for file in sorted(folder.glob(self._file("*").name)) if folder else ():
+            saved, given = load_learner(file).settings.model_dump(), solver.model_dump()
+            if others := {key: value for key, value in saved.items() if given.get(key) != value}:
+                raise InputError(
+                    f"{file} learnt with {json.dumps(others)}: give those --settings, or another "
+                    "--memory"
+                )
 
     def agent(self, key: str, instance: GDLInstance) -> Agent:
         known = key in self._agents
@@ -77,14 +88,13 @@ class SavedAgents:
 
     def _recall(self, key: str, instance: GDLInstance) -> Agent:
         if self._folder and self._file(key).exists():
-            saved: Agent = READERS["learner"](self._file(key))
-            return saved
+            return load_learner(self._file(key))
         self._solver.check(instance)
         return self._solver.new_agent(Spaces.of(instance), 0)
 
     def keep(self, key: str, agent: Agent) -> None:
-        if self._folder and (save := getattr(agent, "save", None)):
-            save(self._file(key))
+        if self._folder and isinstance(agent, LinearAgent):
+            agent.save(self._file(key))
 
     def _file(self, key: str) -> Path:
         return Path(self._folder or "", f"{self._solver.name}-{key}.npz")

@@ -72,6 +72,9 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _answer(self, read: Callable[[], str]) -> None:
         try:
+            # Any page that the user opens can send requests to a port of their machine.
+            if "Origin" in self.headers or self.headers.get("Sec-Fetch-Site", "none") != "none":
+                raise ProtocolError("a web page may not act as the manager")
             self._send(200, self.server.player.reply(read()))
         except InputError as error:
             self.server.say(f"refused a message: {str(error)!r:.300}")
