@@ -1,66 +1,35 @@
 """The manual's code runs as written, and its links lead somewhere."""
 
-import os
 import re
-import shlex
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
 import morl
 from morl.core.registry import SOLVERS
+from tests import manual
+from tests.manual import ROOT
 
-ROOT = Path(__file__).resolve().parents[1]
 PAGES = sorted(ROOT.glob("docs/**/*.md"))
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
-
-
-def python(folder, *arguments):
-    paths = os.pathsep.join([str(Path(morl.__file__).parents[1]), str(folder)])
-    env = {**os.environ, "PYTHONPATH": paths, "MPLBACKEND": "Agg"}
-    done = subprocess.run(
-        [sys.executable, *map(str, arguments)], cwd=folder, env=env, capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stderr[-3000:]
-    return done.stdout
+RELEASED = [manual.code(each) for folder in manual.RELEASED for each in manual.programs(folder)]
+# The others are run by `tests/released`.
+NEW = [each for each in manual.programs(ROOT) if manual.code(each) not in RELEASED]
 
 
 @pytest.mark.slow
-def test_the_readme(tmp_path):
-    """Its `make` and `pip` lines are what CI itself runs."""
-    lines = "".join(blocks(ROOT / "README.md", "sh")).splitlines()
-    commands = [shlex.split(line, comments=True) for line in lines if line.startswith("morl ")]
-    assert commands
-    for command in commands:
-        python(tmp_path, "-m", *command)
-    for block in blocks(ROOT / "README.md", "python"):
-        assert python(tmp_path, "-c", block)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.stem)
-def test_the_pages(peer, page, tmp_path):
-    if page.stem == "agents":
-        peer("torch")
-    python(tmp_path, "-c", "\n".join(blocks(page, "python")))
+@pytest.mark.parametrize("program", NEW, ids=lambda path: path.name)
+def test_the_pages_and_examples(peer, program, tmp_path):
+    if program.name in manual.NEEDS:
+        peer(manual.NEEDS[program.name])
+    manual.run(program, tmp_path)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "file",
-    sorted([*ROOT.glob("examples/*.py"), *ROOT.glob("examples/*.toml")]),
-    ids=lambda f: f.name,
+    "page", [p for p in PAGES if manual.blocks(p, "toml")], ids=lambda p: p.name
 )
-def test_the_examples(peer, file, tmp_path):
-    if "morl_baselines" in file.name:
-        peer("morl_baselines")
-    steps = [5000] if file.stem == "own_agent" and peer("torch") else []
-    python(tmp_path, *(["-m", "morl", "run"] if file.suffix == ".toml" else []), file, *steps)
+@pytest.mark.usefixtures("workspace")
+def test_the_experiment_files_load(page, tmp_path):
+    assert all(manual.experiment_ids(page, tmp_path))
 
 
 def test_links_lead_somewhere_and_every_public_name_is_in_the_manual():

@@ -18,11 +18,14 @@ from morl.cli import main
 from morl.core.fields import flattened
 from morl.core.registry import DOMAINS
 from morl.core.seeds import Draws
+from tests import manual
+from tests.released import frozen_names, frozen_programs
 
 HERE = Path(__file__).parent
 TRAJECTORIES = HERE / "trajectories.jsonl"
 
 PROGRAMS = sorted(HERE.glob("programs/*.py"))
+TRAINED_ON = {"sarsa": "puddle-world", "double-q": "blackjack", "cacla": "helicopter"}
 VARIANTS = {
     "acrobot": [{"variant": "plain"}],
     "bandit": [{"variant": "associative"}],
@@ -36,6 +39,7 @@ VARIANTS = {
     "mo-mountain-car": [{"preset": "3d"}, {"preset": "continuous"}],
     "mountain-car": [{"variant": variant} for variant in ("delayed", "non-stationary")],
     "resource-gathering": [{"view": "centred"}],
+    "octopus": [{"clip_actions": False}],
     "rts": [{"opponent": "rush"}],
     "tetris": [{"year": 2009}],
     "traveller": [
@@ -172,15 +176,69 @@ def _write_open_competition(folder):
     (folder / "public" / "leaderboard.html").unlink()
 
 
+def _write_restarted(folder):
+    """Recordings whose script began again, or went on, and an optimum that was found on a grid."""
+    sea = morl.instance_from_dict({"domain": "deep-sea-treasure"})
+    near, far = morl.extend.Plan([1]), morl.extend.Plan([3, 1, 1])
+    starts = [
+        ("again", {10: near, 20: far, 30: far}),
+        ("again", {12: [far], 22: [near]}),
+        ("resumed", {10: near, 20: far}),
+        ("resumed", {20: [near, far], 30: [far]}),
+        ("claimed", {10: [1.0, -1.0]}),
+        ("claimed", {20: [2.0, -3.0]}),
+    ]
+    for solver, calls in starts:
+        with morl.Recorder(folder, sea, solver=solver, seed=0) as record:
+            for steps, answer in calls.items():
+                record(steps, answer)
+    wood = {"domain": "fishwood", "count": 1, "gamma": 0.9, "horizon": 24}
+    tables = [{**wood, "utility": "fishwood", "references": []}]
+    morl.run({"steps": 200, "checkpoints": 1, "benchmarks": tables}, folder, solvers=["welfare-q"])
+    _keep_only_the_scores(folder)
+
+
+def _write_large_competition(folder):
+    """Events whose defaults or checks may change, and an agent of the organiser's own."""
+    with contextlib.suppress(SystemExit):
+        main(["compete", "open", str(HERE / "sources" / "large.toml"), "--out", str(folder)])
+    (folder / "public" / "leaderboard.html").unlink()
+
+
+def _write_learners(folder):
+    """Learners on tiles, on two tables and with continuous actions, and how each acts."""
+    values = {}
+    for name, domain in TRAINED_ON.items():
+        instance = morl.instance_from_dict({"domain": domain, "horizon": 50})
+        morl.train(agent := morl.make_agent(name, instance, memory=0.25), instance, 500)
+        agent.save(folder / f"{name}.npz")
+        values[name] = actions_of(agent, instance)
+    (folder / "actions.json").write_text(json.dumps(values) + "\n")
+
+
+def actions_of(agent, instance):
+    env, act = morl.make_env(instance), agent.policy().start(0)
+    return [np.ravel(act(env.reset(seed=seed)[0])).tolist() for seed in range(10)]
+
+
 if __name__ == "__main__":
     _add_lines(TRAJECTORIES, list(_new_pins()))
     version = tomllib.loads((HERE.parents[1] / "pyproject.toml").read_text())["project"]["version"]
     if not (release := HERE / version).exists():
         _write_files(release)
     writers = {"own": _write_own_results, "open": _write_open_competition, "paper": _write_paper}
+    writers |= {
+        "restarted": _write_restarted,
+        "large": _write_large_competition,
+        "learners": _write_learners,
+    }
     for name, write in writers.items():
         if not (release / name).exists():
             write(release / name)
     for program in PROGRAMS:
         if not (file := program.with_suffix(".json")).exists():
             file.write_text(json.dumps(result_of(program)) + "\n")
+    if not (programs := HERE / "manuals" / version).exists():
+        frozen_programs.keep_programs(manual.ROOT, programs)
+        frozen_names.keep_names(manual.ROOT, programs)
+    frozen_programs.keep_outcomes(programs)

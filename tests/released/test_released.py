@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import morl
@@ -11,22 +12,16 @@ from tests.released import freeze
 PINS = [json.loads(line) for line in freeze.TRAJECTORIES.read_text().splitlines()]
 
 
-def assert_holds(now, then, where, slack=1e-9):
-    """Mappings may have gained keys. A bounded reference may have improved within its bound."""
+def assert_holds(now, then, where):
+    """Mappings may have gained keys."""
     if isinstance(then, dict):
-        if then.get("reference_kind") == "approximate":
-            slack = then["reference_error"]
-            assert now["reference_error"] <= slack, where
-            now, then = (
-                {**each, "reference": each["reference"].partition("≤")[0]} for each in (now, then)
-            )
         for key, value in then.items():
-            assert_holds(now[key], value, f"{where}.{key}", slack)
+            assert_holds(now[key], value, f"{where}.{key}")
     elif isinstance(then, list):
         for number, pair in enumerate(zip(now, then, strict=True)):
-            assert_holds(*pair, f"{where}[{number}]", slack)
+            assert_holds(*pair, f"{where}[{number}]")
     else:
-        assert now == pytest.approx(then, abs=slack, nan_ok=True), where
+        assert now == pytest.approx(then, abs=1e-9, nan_ok=True), where
 
 
 @pytest.mark.parametrize("program", freeze.PROGRAMS, ids=lambda path: path.stem)
@@ -56,6 +51,38 @@ def test_explored_and_packed_problems_open(paper):
     assert lake.explored and packed.packed
     assert morl.reference_front(lake).values.item() == pytest.approx(0.9**5)
     assert morl.evaluate(packed, morl.extend.Plan([0, 1])).value.tolist() == [4, 4]
+
+
+@pytest.mark.parametrize(
+    "folder", sorted(freeze.HERE.glob("*/learners")), ids=lambda f: f.parent.name
+)
+def test_learners_of_every_kind_act_as_they_did(folder):
+    for name, then in json.loads((folder / "actions.json").read_text()).items():
+        instance = morl.instance_from_dict({"domain": freeze.TRAINED_ON[name], "horizon": 50})
+        assert_holds(
+            freeze.actions_of(morl.load_learner(folder / f"{name}.npz"), instance), then, name
+        )
+
+
+@pytest.mark.parametrize("release", ["0.2.0"], indirect=True)
+def test_restarted_recordings_open_with_the_scores_that_they_had(release):
+    """A start from scratch may supersede the first start's rows from its own step on."""
+    keys, folder = ["solver", "steps"], release / "restarted"
+    then = pd.read_csv(folder / "results.csv").set_index(keys)
+    now = morl.load_results(folder).set_index(keys)
+    assert set(then.index) - set(now.index) <= {("again", 20), ("again", 30)}
+    columns = ["eum", "points", "utility_regret"]
+    np.testing.assert_allclose(now[columns].astype(float), then.loc[now.index, columns], atol=1e-9)
+
+
+@pytest.mark.parametrize("release", ["0.2.0"], indirect=True)
+@pytest.mark.usefixtures("undrawn")
+def test_a_competition_keeps_its_instances_where_a_default_has_changed(cli, release):
+    public = release / "large" / "public"
+    announced = json.loads((public / "competition.json").read_text())["commitment"]
+    assert cli("compete", "close", release / "large").status == 0
+    assert announced in cli("compete", "verify", public, "--run-code").out
+    assert not morl.load_instances(public / "revealed/testing/octopus.jsonl")[0].clip_actions
 
 
 def test_a_learner_goes_on_learning(release):

@@ -1,7 +1,6 @@
-"""Every form of solver, agent and policy that a user could give to 0.1.0."""
+"""Every form of solver, agent and policy that a user could give to 0.1.0, as its manual shows them."""
 
 import copy
-import functools
 
 import numpy as np
 
@@ -13,15 +12,6 @@ FIELD = morl.instance_from_dict({"domain": "traveller", "failure": 0.2, "horizon
 
 def staircase(observation):
     return int(observation[0] < observation[1])
-
-
-def masked(observation, mask):
-    return int(np.flatnonzero(mask)[0])
-
-
-@functools.wraps(masked)
-def with_its_own_mask(observation):
-    return masked(observation, [0, 1])
 
 
 class Alternating:
@@ -74,7 +64,6 @@ policies = {
     "defaults": lambda observation, step=1, mask=None, reward=0, preference=0: (
         step + reward + preference if mask is None and observation[0] < 3 else 0
     ),
-    "wrapped": with_its_own_mask,
     "object": Alternating(),
     "subclass": Upward(),
     "table": morl.tabulate(FIELD, staircase),

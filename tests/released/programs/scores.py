@@ -20,7 +20,6 @@ Path("runs.csv").write_text("algorithm,seed,time,gold\na,0,-6,1\na,0,-8,3\na,1,-
 Path("true.pf").write_text("-5 0\n-6 1\n-8 2.5\n")
 field = {"domain": "traveller", "resources": [{"x": 0, "y": 3, "type": 0}], "horizon": 12}
 morl.save_instances(morl.instance_from_dict(field), "calm.json")
-morl.save_instances(morl.instance_from_dict({**field, "failure": 0.2}), "slippery.json")
 fronts = morl.read_fronts("runs.csv")
 
 RESULT = {
@@ -31,6 +30,4 @@ RESULT = {
     "groups": printed("score", "runs.csv", "--json", "--by", "group", "--normalise"),
     "file": printed("score", "runs.csv", "--json", "--reference", "true.pf", "--normalise"),
     "exact": printed("score", "runs.csv", "--json", "--reference", "calm.json"),
-    "bounded": printed("score", "runs.csv", "--json", "--reference", "slippery.json"),
-    "front": printed("front", "calm.json", "--json"),
 }
