@@ -1,4 +1,4 @@
-"""Every form of solver, agent and policy that a user could give to 0.1.0, as its manual shows them."""
+"""Every form of solver, agent and policy that the manual of 0.1.0 shows."""
 
 import copy
 
