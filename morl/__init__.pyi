@@ -9,13 +9,11 @@ from .api import run as run
 from .benchmarks.tabular.arrays import instance_from_arrays as instance_from_arrays
 from .benchmarks.twins import instance_from_gymnasium as instance_from_gymnasium
 from .core.agent import train as train
-from .core.conditioned import Conditioned as Conditioned
 from .core.instance_files import instance_from_dict as instance_from_dict
 from .core.instance_files import load_instances as load_instances
 from .core.instance_files import save_instances as save_instances
 from .core.registry import domains as domains
 from .core.registry import register_domain as register_domain
-from .core.return_policies import ReturnAware as ReturnAware
 from .core.solutions import Evaluation as Evaluation
 from .core.solutions import SolutionSet as SolutionSet
 from .envs.making import make_env as make_env
@@ -25,6 +23,8 @@ from .errors import InputError as InputError
 from .errors import RunsFailedError as RunsFailedError
 from .errors import TooLargeError as TooLargeError
 from .errors import UnsupportedError as UnsupportedError
+from .evaluation.adapters import Conditioned as Conditioned
+from .evaluation.adapters import ReturnAware as ReturnAware
 from .evaluation.conditioned import evaluate_conditioned as evaluate_conditioned
 from .evaluation.distributions import return_distribution as return_distribution
 from .evaluation.evaluator import evaluate as evaluate

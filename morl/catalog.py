@@ -85,7 +85,7 @@ SOLVERS.add("traveller-direct", "morl.benchmarks.traveller.solvers:TravellerDire
 SOLVERS.add("utility-model", "morl.algorithms.returns.utility_model:UtilityModel")
 SOLVERS.add("welfare-q", "morl.algorithms.returns.welfare_q:WelfareQ")
 
-POLICIES.add("at-preference", "morl.core.conditioned:AtPreference")
+POLICIES.add("at-preference", "morl.evaluation.adapters:AtPreference")
 POLICIES.add("capql", "morl.peers.capql:CAPQLPolicy")
 POLICIES.add("conditioned-q", "morl.algorithms.conditioned_q.policy:ConditionedQPolicy")
 POLICIES.add("controller", "morl.core.controller:Controller")

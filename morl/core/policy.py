@@ -58,12 +58,12 @@ class Policy(ABC):
         """A compiled loop for the episode that has just begun, which acts as `start(seed)` would.
 
         Each call plays on while the world is `counting`, for a chunk that is short enough for
-        Ctrl-C, and says whether there may be more to play. The judge prefers it to `start`.
+        Ctrl-C, and says whether there may be more to play. The evaluator prefers it to `start`.
         """
         return None
 
     def as_controller(self) -> "Controller | None":
-        """The same behaviour as a finite graph, which the judge can evaluate exactly."""
+        """The same behaviour as a finite graph, whose value can be computed exactly."""
         return None
 
     def to_arrays(self) -> dict[str, Array]:
@@ -108,33 +108,7 @@ def policy_from_arrays(kind: str, arrays: Mapping[str, Array]) -> Policy:
     return POLICIES[kind].from_arrays(arrays)
 
 
-@dataclasses.dataclass(frozen=True, eq=False)
-class PolicyAdapter(Policy):
-    """A user's function, or an object whose `start` gives one. It may draw random numbers."""
-
-    source: Any
-
-    @property
-    def function(self) -> Any:
-        return self.source
-
-    def start(self, seed: int | None = None) -> Act:
-        act: Act = self.source.start(seed=seed) if _has_start(self.source) else self.source
-        return act
-
-
-def _has_start(given: Any) -> bool:
-    return callable(getattr(given, "start", None))
-
-
-def as_policy(given: Any) -> Policy | None:
-    """Take a `Policy`, any object with its `start`, or a function; None for anything else."""
-    if isinstance(given, Policy):
-        return given
-    return PolicyAdapter(given) if callable(given) or _has_start(given) else None
-
-
-class Told(NamedTuple):
+class ActSpec(NamedTuple):
     """An act function with what it must be told, and whether it takes a row per episode."""
 
     function: Act
@@ -171,7 +145,7 @@ def batched(function: Act) -> Act:
     return marked
 
 
-def told(act: Act) -> Told:
+def act_spec(act: Act) -> ActSpec:
     """A function asks for a signal by a parameter of that name that has no default.
 
     A default is the function's own business, whatever the parameter is called.
@@ -186,4 +160,4 @@ def told(act: Act) -> Told:
     required = [each.name for each in parameters[1:] if each.default is each.empty]
     marked = act.func if isinstance(act, functools.partial) else act
     in_batches = getattr(marked, "in_batches", None) is True
-    return Told(act, tuple(name for name in required if name in SIGNALS), in_batches)
+    return ActSpec(act, tuple(name for name in required if name in SIGNALS), in_batches)

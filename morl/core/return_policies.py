@@ -1,4 +1,4 @@
-"""Policies that act on what they have earned, as the best one for a utility of returns must."""
+"""A controller that acts on what it has earned, as the best policy for a utility must."""
 
 import dataclasses
 from collections.abc import Callable
@@ -11,41 +11,10 @@ import numpy as np
 from morl.core.arrays import Array, Floats, Ints
 from morl.core.compile.kernel import kernel, rules_kernel
 from morl.core.controller import LOST, Controller, Graph
-from morl.core.policy import Act, Policy, batched, told
+from morl.core.policy import Act, Policy
 from morl.core.row_index import RowIndex, find_row
-from morl.core.signatures import check_takes
 from morl.core.world import CHUNK, World, act, counting
 from morl.errors import InputError
-
-
-@dataclass(frozen=True, eq=False)
-class ReturnAware(Policy):
-    """A user's policy that looks at the return so far. It is judged exactly on finite instances.
-
-    Parameters
-    ----------
-    act
-        `act(observations, accrued, steps)` gives an action for each row, and must have no memory
-        and draw no random numbers. `accrued` is the `(n, d)` discounted return so far, and `steps`
-        the `(n,)` steps taken. With a further parameter `mask` it is told the allowed actions.
-    """
-
-    deterministic: ClassVar[bool] = True
-    memoryless: ClassVar[bool] = True
-
-    act: Act
-
-    def __post_init__(self) -> None:
-        check_takes(self.act, ("observations", "accrued", "steps"), "ReturnAware")
-
-    def start(self, seed: int | None = None) -> Act:
-        if "mask" in told(self.act).signals:
-            return batched(
-                lambda observations, accrued, step, mask: self.act(
-                    observations, accrued, step, mask=mask
-                )
-            )
-        return batched(lambda observations, accrued, step: self.act(observations, accrued, step))
 
 
 class RewardGraph(NamedTuple):

@@ -6,13 +6,18 @@ from dataclasses import dataclass, field
 from typing import Literal, Self, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from morl import metrics
 from morl.core.arrays import Floats
 from morl.core.policy import Policy
 from morl.errors import InputError
+from morl.metrics.regret import spread_weights
 
 FrontKind: TypeAlias = Literal["pareto", "convex"]
 ReferenceKind: TypeAlias = Literal["exact", "bounded", "best known", "declared", "union"]
+
+_USERS = 4096
 
 LARGEST_VALUE = 1e100
 """Beyond this, squares and volumes overflow, and one run would spoil the scores of all."""
@@ -20,19 +25,27 @@ LARGEST_VALUE = 1e100
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """A policy's expected discounted return.
+    """A policy's expected discounted return, or its utility.
 
     Attributes
     ----------
     value, standard_error : (d,)
-        The standard error is zero if the value is exact.
+        The standard error is zero if the value is exact. A utility's have the shape ().
     episodes
         The number of rollouts behind an estimate; 0 if the value is exact.
+    returns : (episodes, d) or None
+        The returns of those rollouts.
     """
 
     value: Floats
     standard_error: Floats
     episodes: int = 0
+    returns: Floats | None = field(default=None, repr=False)
+
+    @classmethod
+    def computed(cls, value: ArrayLike) -> Self:
+        """An exact value."""
+        return cls(np.asarray(value, dtype=float), np.zeros(np.shape(value)))
 
     @property
     def exact(self) -> bool:
@@ -46,7 +59,7 @@ class SolutionSet:
     Attributes
     ----------
     values : (n, d)
-        As measured by the judge, unless `measured` is false.
+        As measured by the evaluator, unless `measured` is false.
     policies
         One per row of `values`; none where a solver gave bare vectors or only acts online.
     kind
@@ -91,6 +104,14 @@ class SolutionSet:
 
     def __len__(self) -> int:
         return len(self.values)
+
+    def expected_utility(self) -> float:
+        """EUM for linear users with uniform weights. Each chooses a row by `selection`, if any."""
+        if self.selection is None:
+            return metrics.expected_utility(self.values)
+        weights = spread_weights(_USERS, self.values.shape[1])
+        rows = [(self.selection @ each).argmax() for each in weights]
+        return float((weights * self.values[rows]).sum(axis=1).mean())
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,11 +9,11 @@ import numpy as np
 
 from morl.core.arrays import Floats, Stream
 from morl.core.instance import Instance
-from morl.core.policy import Policy, as_policy
+from morl.core.policy import Policy
 from morl.core.seeds import derive_seed, new_stream
 from morl.core.settings import Settings
 from morl.core.world import STEP_LIMIT, STEPS, World, new_world
-from morl.errors import InputError, UnsupportedError
+from morl.errors import UnsupportedError
 
 Access: TypeAlias = Literal["interaction", "forward model", "full model"]
 Seeks: TypeAlias = Literal["pareto", "convex", "scalar", "utility"]
@@ -24,23 +24,13 @@ Criterion: TypeAlias = Literal["esr", "ser"]
 class Progress:
     """A solver's answer so far.
 
-    With policies, the judge measures them. With `claimed` alone, the vectors are reported as
+    With policies, the evaluator measures them. With `claimed` alone, the vectors are reported as
     claims. With neither, the solver acts online, and its value is the mean return of the episodes
     that it has finished in `task.world`.
     """
 
     policies: Sequence[Policy] = ()
     claimed: Floats | None = None
-
-
-def checked_policies(progress: Progress) -> tuple[Policy, ...]:
-    """Functions, and objects with a `start`, serve as policies too."""
-    policies = progress.policies
-    given = [policies] if as_policy(policies) is not None else list(policies)
-    for each in given:
-        if as_policy(each) is None:
-            raise InputError(f"{each!r:.60} is not a policy: value vectors go in `claimed`")
-    return tuple(policy for each in given if (policy := as_policy(each)) is not None)
 
 
 class Task:
@@ -88,13 +78,7 @@ class Task:
         self.rng: Stream = new_stream(self.seed)
         self.world = self._new_world(derive_seed(seed, "world"))
         self.forward_model = self._new_world(derive_seed(seed, "forward model"))
-        self._worlds = [self.world, self.forward_model]
         self.report: Callable[[Progress], None] = lambda progress: None
-
-    def another_world(self) -> World:
-        """One more place to play real episodes, for a solver with parallel actors."""
-        self._worlds.append(self._new_world(derive_seed(self.seed, "world", len(self._worlds))))
-        return self._worlds[-1]
 
     def _new_world(self, seed: int) -> World:
         instance = self.instance
@@ -105,7 +89,7 @@ class Task:
     @property
     def steps(self) -> int:
         """Simulator steps taken so far, real and imagined."""
-        return sum(int(world.counters[STEPS]) for world in self._worlds)
+        return int(self.world.counters[STEPS] + self.forward_model.counters[STEPS])
 
     def until(self, checkpoint: int, chunk: int = 50_000) -> Iterator[None]:
         """Drive a loop over `world` to a checkpoint, in chunks short enough for Ctrl-C.

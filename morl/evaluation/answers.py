@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from morl.core.conditioned import takes_preference
-from morl.core.policy import Policy, as_policy
-from morl.core.signatures import check_acts_alone
-from morl.core.solver import Progress, checked_policies
+from morl.core.policy import Policy
+from morl.core.solver import Progress
 from morl.errors import InputError
+from morl.evaluation.adapters import as_policy, check_acts_alone, checked_policies, takes_preference
 from morl.metrics import pareto_front
 
 

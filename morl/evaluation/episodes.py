@@ -1,4 +1,4 @@
-"""Plays a policy in an instance, and tells it what it asks for."""
+"""Plays one episode of a policy, and gives it the signals that it asks for."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 
 from morl.core.arrays import Array, Floats, Stream
 from morl.core.instance import Instance
-from morl.core.policy import Policy, Told, told
+from morl.core.policy import ActSpec, Policy, act_spec
 from morl.core.seeds import new_stream
 from morl.core.simulator import Simulator
 from morl.core.world import (
@@ -31,7 +31,7 @@ def begun_world(instance: Instance, rng: Stream) -> World:
     return world
 
 
-def signals_of(act: Told, world: World, preference: Floats | None) -> dict[str, Any]:
+def signals_of(act: ActSpec, world: World, preference: Floats | None) -> dict[str, Any]:
     """What the function asks for beside the observation. The first step's reward is zero."""
     signals: dict[str, Any] = {}
     for name in act.signals:
@@ -57,27 +57,15 @@ def needed_preference(preference: Floats | None) -> Floats:
     return preference
 
 
-def choices(
-    act: Told, simulator: Simulator, observations: list[Any], signals: list[dict[str, Any]]
-) -> list[Any]:
-    """A checked action for each observation, by one call if the function takes batches."""
+def batch_choices(
+    act: ActSpec, simulator: Simulator, flat: Array, signals: dict[str, Any]
+) -> Array:
+    """A checked action for each row, by one call if the function takes batches."""
     if not act.in_batches:
-        actions = [
-            act.function(seen, **told) for seen, told in zip(observations, signals, strict=True)
-        ]
-    else:
-        columns = {name: [told[name] for told in signals] for name in act.signals}
-        stacked = {k: None if rows[0] is None else np.array(rows) for k, rows in columns.items()}
-        actions = list(_call_once(act, np.array(observations), stacked))
-    return [simulator.checked_action(action) for action in actions]
-
-
-def batch_choices(act: Told, simulator: Simulator, flat: Array, signals: dict[str, Array]) -> Array:
-    """`choices` for arrays with a row for each case."""
-    if not act.in_batches:
-        columns = {k: list(rows) if rows.ndim > 1 else rows.tolist() for k, rows in signals.items()}
-        cases = [{name: rows[n] for name, rows in columns.items()} for n in range(len(flat))]
-        return np.array(choices(act, simulator, [*map(simulator.public_observation, flat)], cases))
+        cases = ({k: _row(rows, n) for k, rows in signals.items()} for n in range(len(flat)))
+        seen = map(simulator.public_observation, flat)
+        given = (act.function(each, **case) for each, case in zip(seen, cases, strict=True))
+        return np.array([simulator.checked_action(action) for action in given])
     shape, size = simulator.observation_space.shape, sum(simulator.action_space.shape or (1,))
     actions = _call_once(
         act, flat.reshape(-1, *shape) if shape else flat[:, 0].astype(int), signals
@@ -96,7 +84,13 @@ def batch_choices(act: Told, simulator: Simulator, flat: Array, signals: dict[st
     return np.array([simulator.checked_action(action) for action in actions.tolist()])
 
 
-def _call_once(act: Told, observations: Array, signals: dict[str, Any]) -> Array:
+def _row(rows: Array | None, number: int) -> Any:
+    if rows is None:  # the mask of continuous actions
+        return None
+    return rows[number] if rows.ndim > 1 else rows[number].item()
+
+
+def _call_once(act: ActSpec, observations: Array, signals: dict[str, Any]) -> Array:
     given = act.function(observations, **signals)
     if hasattr(given, "detach"):  # a tensor may have a gradient, half precision or another device
         given = given.detach().cpu()
@@ -113,27 +107,29 @@ def _call_once(act: Told, observations: Array, signals: dict[str, Any]) -> Array
     return actions
 
 
+def choose(act: ActSpec, simulator: Simulator, world: World, preference: Floats | None) -> Any:
+    """The checked action for an episode as it stands."""
+    signals = signals_of(act, world, preference)
+    if act.in_batches:
+        rows = {name: None if each is None else np.array([each]) for name, each in signals.items()}
+        action = batch_choices(act, simulator, world.observation[None].copy(), rows)[0]
+    else:
+        action = act.function(simulator.public_observation(world.observation), **signals)
+    return simulator.checked_action(action)
+
+
 def play(
-    act: Told, simulator: Simulator, worlds: list[World], preference: Floats | None = None
+    act: ActSpec, simulator: Simulator, world: World, preference: Floats | None = None
 ) -> Iterator[None]:
-    """Step the worlds together, and yield after each step, until nothing more can count."""
+    """Yield after each step, until nothing more can count."""
     take = world_act.bind(simulator.params)
-    while worlds := [
-        each
-        for each in worlds
-        if each.counters[STATUS] == RUNNING and each.discount[0] > NEGLIGIBLE_DISCOUNT
-    ]:
-        observations = [simulator.public_observation(world.observation) for world in worlds]
-        signals = [signals_of(act, world, preference) for world in worlds]
-        for world, action in zip(
-            worlds, choices(act, simulator, observations, signals), strict=True
-        ):
-            take(world, action)
+    while world.counters[STATUS] == RUNNING and world.discount[0] > NEGLIGIBLE_DISCOUNT:
+        take(world, choose(act, simulator, world, preference))
         yield
 
 
 def visited_states(instance: Instance, policy: Policy, seed: int = 0) -> Array:
     """The `(steps + 1, state_size)` states of one episode, for drawing."""
     world = begun_world(instance, new_stream(seed))
-    steps = play(told(policy.start(seed=seed)), instance.simulator, [world])
+    steps = play(act_spec(policy.start(seed=seed)), instance.simulator, world)
     return np.array([world.state.copy(), *(world.state.copy() for _ in steps)])

@@ -1,30 +1,35 @@
 """The value of a policy: exact where that is possible, else an estimate with its standard error."""
 
 import contextlib
-import itertools
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+import dataclasses
+from collections.abc import Callable, Iterable
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from morl.core.arrays import Floats, Stream
-from morl.core.conditioned import AtPreference, Conditioned
+from morl.core.arrays import Array, Floats, Stream
 from morl.core.instance import Instance
 from morl.core.instance_files import as_instance
-from morl.core.policy import Act, Policy, PolicyAdapter, as_policy, told
-from morl.core.return_policies import ReturnAware
+from morl.core.policy import Act, ActSpec, Policy, act_spec
 from morl.core.seeds import derive_seed, new_stream, quiet_stream, whole_number
 from morl.core.solutions import Evaluation
 from morl.core.world import EPISODE
 from morl.errors import InputError, TooLargeError, UnsupportedError
+from morl.evaluation.adapters import AtPreference, PolicyAdapter, as_policy, runs_user_code
 from morl.evaluation.chains import controller_value
 from morl.evaluation.episodes import begun_world, needed_preference, play
+from morl.evaluation.estimates import estimate, estimate_utility
+from morl.evaluation.isolation import isolated
 from morl.evaluation.returns.flow import Atoms, policy_atoms, policy_mean
-from morl.evaluation.tabulation import checked_preference, kept_model, tabulate
+from morl.evaluation.returns.utility import CheckedUtility, Criterion, UtilityLike, check_criterion
+from morl.evaluation.rollouts import Batch, batch_actions, rollout_returns
+from morl.evaluation.tabulation import checked_preference, kept_model, table_of
 
-_LARGEST_BATCH, _REPLAYS = 256, 16
+_BATCHED_REPLAYS = 16
 _EARNINGS = {"reward", "accrued"}
+
+T = TypeVar("T")
 
 
 def evaluate(
@@ -50,7 +55,8 @@ def evaluate(
         A `Policy`, any object with its `start`, or a function from an observation to an action.
         A function may draw random numbers or have memory; `tabulate` declares that it does not.
         It is also told the `mask`, the last `reward`, the `step`, the `accrued` return and the
-        `preference`, if it has required parameters of those names.
+        `preference`, if it has required parameters of those names. The PyTorch modules that it
+        uses are put in evaluation mode, and left as they were.
     episodes, seed : int
         For a value that has to be sampled.
     preference : (d,)
@@ -70,11 +76,11 @@ def evaluate(
     >>> found.value.round(3).tolist(), found.exact
     ([0.7, -1.0], True)
     """
-    judge, chosen = judge_and_policy(instance, policy, episodes, seed, preference)
-    return judge.measure(chosen)
+    evaluator, chosen = evaluator_and_policy(instance, policy, episodes, seed, preference)
+    return evaluator.evaluate(chosen)
 
 
-def judge_and_policy(
+def evaluator_and_policy(
     instance: Instance, policy: Policy | Act, episodes: int, seed: int, preference: ArrayLike | None
 ) -> tuple["Evaluator", Policy]:
     """Check a user's arguments."""
@@ -85,9 +91,9 @@ def judge_and_policy(
     return Evaluator(instance, episodes, seed, checked_preference(instance, preference)), chosen
 
 
-@dataclass(frozen=True, eq=False)
+@dataclasses.dataclass(frozen=True, eq=False)
 class Evaluator:
-    """Measures policies on one instance. It calls `on_episode` before each piece of its work."""
+    """Evaluates policies on one instance. It calls `on_episode` before each piece of its work."""
 
     instance: Instance
     episodes: int
@@ -95,47 +101,89 @@ class Evaluator:
     preference: Floats | None = None
     on_episode: Callable[[], None] = lambda: None
 
-    def measure(self, policy: Policy) -> Evaluation:
-        if (value := self.exact_value(policy)) is not None:
-            return Evaluation(value, np.zeros_like(value))
-        returns = self.sampled_returns(policy)
-        error = returns.std(axis=0, ddof=1) / self.episodes**0.5
-        return Evaluation(returns.mean(axis=0), error, self.episodes)
+    @property
+    def held_out(self) -> "Evaluator":
+        """One whose episodes are independent of this one's."""
+        return dataclasses.replace(self, seed=derive_seed(self.seed, "chosen"))
+
+    def evaluate(self, policy: Policy) -> Evaluation:
+        return self.exact_value(policy) or self.sample(policy)
+
+    def sample(self, policy: Policy) -> Evaluation:
+        return estimate(self.sampled_returns(policy), self.instance.simulator)
+
+    def resample(self, policy: Policy, earlier: Evaluation) -> Evaluation:
+        return earlier if earlier.exact else self.sample(policy)
+
+    def utility(
+        self,
+        policy: Policy,
+        utility: UtilityLike,
+        criterion: Criterion,
+        value: Evaluation | None = None,
+    ) -> Evaluation:
+        """The mean utility of the return ("esr"), or the utility of the mean return ("ser").
+
+        If the policy's `value` is known, neither it nor its episodes are worked out again.
+        """
+        check_criterion(criterion)
+        checked, simulator = CheckedUtility(utility), self.instance.simulator
+        returns = value.returns if value else None
+        if returns is None:
+            certain = simulator.deterministic and not simulator.noisy_rewards
+            if criterion == "ser" or (certain and value):
+                if value := value or self.exact_value(policy):
+                    return Evaluation.computed(checked(value.value[None])[0])
+            elif atoms := self.exact_returns(policy):
+                return Evaluation.computed(atoms.probabilities @ checked(atoms.returns))
+            returns = self.sampled_returns(policy)
+        return estimate_utility(returns, simulator, checked, criterion, self.seed)
+
+    def streams(self) -> Stream:
+        """The environment's random stream for each episode."""
+        seeds = (derive_seed(self.seed, "judge", episode) for episode in range(self.episodes))
+        return np.array([new_stream(seed) for seed in seeds])
 
     def sampled_returns(self, policy: Policy) -> Floats:
         """The `(episodes, d)` returns of rollouts."""
-        starts = (
-            (
-                new_stream(derive_seed(self.seed, "judge", episode)),
-                derive_seed(self.seed, "judged policy", episode),
-            )
-            for episode in range(self.episodes)
-        )
-        return self._returns(policy, starts)
+        seeds = (derive_seed(self.seed, "judged policy", each) for each in range(self.episodes))
+        with isolated(policy, self.instance, self.preference):
+            return self._returns(policy, self.streams(), seeds)
 
-    def exact_value(self, policy: Policy) -> Floats | None:
+    def exact_value(self, policy: Policy) -> Evaluation | None:
         """The mean return, if it can be computed."""
+        mean = self._proven(self._mean, policy)
+        return None if mean is None else Evaluation.computed(mean)
+
+    def exact_returns(self, policy: Policy) -> Atoms | None:
+        """Every return with its probability, if they can be listed."""
+        return self._proven(self._atoms, policy)
+
+    def _proven(self, method: Callable[[Policy], T | None], policy: Policy) -> T | None:
+        """The exact methods are for deterministic policies, and a user's is held to its word."""
         self.on_episode()
         if not policy.deterministic:
             return None
-        simulator, controller = self.instance.simulator, policy.as_controller()
-        signals = set(() if controller else told(policy.start(seed=0)).signals)
-        if "preference" in signals:
-            needed_preference(self.preference)
         if isinstance(policy, AtPreference):
             checked_preference(self.instance, policy.weights)
+        with isolated(policy, self.instance, self.preference) as has_drawn:
+            found = method(policy)
+            return None if has_drawn() else found
+
+    def _mean(self, policy: Policy) -> Floats | None:
+        simulator, controller = self.instance.simulator, policy.as_controller()
+        signals = set(() if controller else act_spec(policy.start(seed=0)).signals)
+        if "preference" in signals:
+            needed_preference(self.preference)
         if simulator.deterministic and not (signals & _EARNINGS and simulator.noisy_rewards):
-            # A user's function is only said to draw no random numbers, so it plays several times.
-            promised = isinstance(getattr(policy, "agent", policy), Conditioned | ReturnAware)
-            starts = ((quiet_stream(), 0) for _ in range(_REPLAYS if promised else 1))
-            returns = self._returns(policy, starts)
-            return returns[0] if np.allclose(returns, returns[0], rtol=1e-6, atol=0) else None
+            # Someone else's environment is only said to be deterministic.
+            return self._replayed(policy, with_noise=not simulator.copyable)
         if not simulator.finite or (model := kept_model(self.instance)) is None:
             return None
         with contextlib.suppress(TooLargeError, UnsupportedError):
             by_state = not simulator.noisy_observations and not signals & {*_EARNINGS, "step"}
             if policy.memoryless and by_state:
-                table = tabulate(self.instance, policy.start(), preference=self.preference)
+                table = table_of(self.instance, act_spec(policy.start()), self.preference)
                 controller = table.as_controller()
             if not controller:
                 return policy_mean(self.instance, policy, self.preference)
@@ -143,38 +191,50 @@ class Evaluator:
                 return controller_value(model, controller)[0]
         return None
 
-    def exact_returns(self, policy: Policy) -> Atoms | None:
-        """Every return with its chance, if they can be listed."""
-        self.on_episode()
+    def _atoms(self, policy: Policy) -> Atoms | None:
         simulator = self.instance.simulator
-        if not policy.deterministic or simulator.noisy_rewards:
+        if simulator.noisy_rewards:
             return None
-        if simulator.deterministic:
-            # The second replay finds noise that a user's domain does not declare.
-            quiet, drawn = self._returns(policy, iter([(quiet_stream(), 0), (new_stream(0), 0)]))
-            return Atoms(quiet[None], np.ones(1)) if (quiet == drawn).all() else None
+        if simulator.deterministic:  # a user's domain may have noise that it does not declare
+            found = self._replayed(policy, with_noise=True)
+            return None if found is None else Atoms(found[None], np.ones(1))
         with contextlib.suppress(TooLargeError, UnsupportedError):
             if simulator.finite and kept_model(self.instance):
                 return policy_atoms(self.instance, policy, self.preference)
         return None
 
-    def _returns(self, policy: Policy, starts: Iterator[tuple[Stream, int]]) -> Floats:
+    def _replayed(self, policy: Policy, with_noise: bool) -> Floats | None:
+        """The return without noise, if each replay gives the same."""
+        count = 1
+        if runs_user_code(policy):
+            count = _BATCHED_REPLAYS if act_spec(policy.start(seed=0)).in_batches else 2
+        streams = [quiet_stream()] * count + [new_stream(0)] * with_noise
+        returns = self._returns(policy, np.array(streams), range(len(streams)))
+        return returns[0] if np.allclose(returns, returns[0], rtol=1e-6, atol=0) else None
+
+    def _returns(self, policy: Policy, streams: Stream, seeds: Iterable[int]) -> Floats:
         """An episode's return for each random stream and seed of the policy."""
-        returns = []
-        for rng, seed in starts:
+        simulator, returns = self.instance.simulator, []
+        # Episodes share one start only if its seed cannot matter.
+        function = isinstance(policy, PolicyAdapter) and policy.is_function
+        shared = function or policy.deterministic or policy.memoryless
+        for number, seed in enumerate(seeds):
             self.on_episode()
-            worlds = [begun_world(self.instance, rng)]
-            if play_on := policy.compiled(worlds[0], seed):
+            world = begun_world(self.instance, streams[number].copy())
+            if play_on := policy.compiled(world, seed):
                 while play_on():
                     pass
+            elif (act := act_spec(policy.start(seed=seed))).in_batches and shared:
+                return self._batched_returns(act, streams)
             else:
-                act = told(policy.start(seed=seed))
-                # Episodes share one start only if its seed cannot matter.
-                plain = isinstance(policy, PolicyAdapter) and act.function is policy.source
-                if act.in_batches and (plain or policy.deterministic or policy.memoryless):
-                    others = itertools.islice(starts, _LARGEST_BATCH - 1)
-                    worlds += [begun_world(self.instance, rng) for rng, _ in others]
-                for _ in play(act, self.instance.simulator, worlds, self.preference):
+                for _ in play(act, simulator, world, self.preference):
                     pass
-            returns += [world.totals[EPISODE].copy() for world in worlds]
+            returns.append(world.totals[EPISODE].copy())
         return np.array(returns)
+
+    def _batched_returns(self, act: ActSpec, streams: Stream) -> Floats:
+        def choose(batch: Batch) -> Array:
+            self.on_episode()
+            return batch_actions(act, self.instance.simulator, self.preference, batch)
+
+        return rollout_returns(self.instance, choose, streams)

@@ -3,34 +3,39 @@
 import dataclasses
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
 from morl.core.arrays import Floats
-from morl.core.conditioned import AtPreference, takes_preference
 from morl.core.instance import Instance
 from morl.core.policy import Policy
 from morl.core.policy_arrays import policy_digests
-from morl.core.seeds import derive_seed
 from morl.core.solutions import Evaluation, FrontKind, SolutionSet, checked_values
-from morl.core.solver import Criterion, Progress, checked_policies
+from morl.core.solver import Criterion, Progress
 from morl.errors import InputError
-from morl.evaluation.conditioned import checked_weights, measure_conditioned
-from morl.evaluation.distributions import MeasuredUtility, measure_utility
+from morl.evaluation.adapters import AtPreference, checked_policies, takes_preference
+from morl.evaluation.conditioned import evaluate_weights, normalised_weights
+from morl.evaluation.estimates import needs_selection
 from morl.evaluation.evaluator import Evaluator
 
 JUDGED_EPISODES = 100
 
+T = TypeVar("T")
+_Rows: TypeAlias = list[Evaluation]
+_Key: TypeAlias = tuple[bytes | int, int]
+"""A policy's digest, or its id if it has none, and the row of the weights that it is asked for."""
+
 
 @dataclasses.dataclass(eq=False)
 class AnswerEvaluator:
-    """Judges one answer after another. A policy that has not changed is not played again.
+    """Evaluates one answer after another. A policy that has not changed is not played again.
 
     Attributes
     ----------
     weights
         For an agent that takes a preference: a `(k, d)` array, their number, or None for 100.
+        Each row is scaled to sum to 1.
     """
 
     instance: Instance
@@ -42,9 +47,9 @@ class AnswerEvaluator:
     criterion: Criterion = "esr"
 
     def __post_init__(self) -> None:
-        self._weights = checked_weights(self.weights, self.instance.n_objectives)
-        self._known: dict[tuple[str, bytes | None], Any] = {}
-        self._latest: dict[tuple[str, bytes | None], Any] = {}
+        self._weights = normalised_weights(self.weights, self.instance.n_objectives)
+        self._known: dict[tuple[str, _Key], Any] = {}
+        self._latest: dict[tuple[str, _Key], Any] = {}
 
     @property
     def nothing(self) -> SolutionSet:
@@ -64,37 +69,63 @@ class AnswerEvaluator:
         """The values of its policies, or else its claims."""
         policies = checked_policies(progress)
         conditioned = len(policies) == 1 and takes_preference(policies[0])
+        given = None if conditioned else progress.claimed
+        claimed = None if given is None else self._claims(given, policies)
+        if not policies:
+            return self._claimed(claimed)
+        # A policy that is not made of arrays may have changed, so it is known only in one answer.
+        self._known = {k: each for k, each in self._latest.items() if isinstance(k[1][0], bytes)}
+        self._latest = {}
+        pairs = zip(policies, policy_digests(policies), strict=True)
+        keys = [(digest or id(policy), 0) for policy, digest in pairs]
         problem = self._modelled if conditioned or self.utility else self.instance
-        judge = Evaluator(problem, self.episodes, self.seed, on_episode=on_episode)
-        self._known, self._latest = self._latest, {}
+        evaluator = Evaluator(problem, self.episodes, self.seed, on_episode=on_episode)
         if conditioned:
-            answer = self._over_weights(policies[0], judge)
+            rows, others = self._over_weights(policies[0], keys[0], evaluator)
+            policies = tuple(AtPreference(policies[0], each) for each in self._weights)
+            keys = [(keys[0][0], row) for row in range(len(rows))]
         else:
-            answer = self._one_by_one(policies, progress.claimed, judge)
-        return self._with_utility(answer, judge)
-
-    def _over_weights(self, agent: Policy, judge: Evaluator) -> SolutionSet:
-        measure = functools.partial(measure_conditioned, judge, weights=self._weights)
-        (found,) = self._each("conditioned", measure, (agent,))
-        return SolutionSet(
-            checked_values(found.values, "a policy earned"),
-            tuple(AtPreference(agent, each) for each in found.weights),
+            rows, others = self._one_by_one(policies, keys, evaluator)
+        exact = all(row.exact for row in rows)
+        answer = SolutionSet(
+            _values(rows),
+            policies,
             self.kind,
-            standard_errors=None if found.exact else found.standard_errors,
-            weights=found.weights,
+            standard_errors=None if exact else np.array([row.standard_error for row in rows]),
+            claimed=claimed,
+            weights=self._weights if conditioned else None,
+            selection=None if exact or len(rows) == 1 else _values(others),
         )
+        return self._with_utility(answer, keys, evaluator, rows, others)
+
+    def _over_weights(self, agent: Policy, key: _Key, evaluator: Evaluator) -> tuple[_Rows, _Rows]:
+        """The values, and the same from other episodes if luck could decide between them."""
+        rows = self._kept("weights", key, evaluate_weights, evaluator, agent, self._weights)
+        if not needs_selection(rows):
+            return rows, rows
+        arguments = evaluator.held_out, agent, self._weights, rows
+        return rows, self._kept("weights again", key, evaluate_weights, *arguments)
 
     def _one_by_one(
-        self, policies: tuple[Policy, ...], claims: Any, judge: Evaluator
-    ) -> SolutionSet:
-        claimed = None if claims is None else self._claims(claims, policies)
-        if policies:
-            values, errors = stacked(self._each("value", judge.measure, policies))
-            return SolutionSet(values, policies, self.kind, standard_errors=errors, claimed=claimed)
-        if claimed is None or not len(claimed):
-            return self.nothing
-        claimed = checked_values(claimed, "the solver claimed")
-        return SolutionSet(claimed, (), self.kind, claimed=claimed, measured=False)
+        self, policies: tuple[Policy, ...], keys: list[_Key], evaluator: Evaluator
+    ) -> tuple[_Rows, _Rows]:
+        """As `_over_weights`, for a list of policies."""
+
+        def evaluate(policy: Policy) -> Evaluation:
+            if not policy.deterministic:
+                return evaluator.sample(policy)
+            on_model = dataclasses.replace(evaluator, instance=self._modelled)
+            return on_model.exact_value(policy) or evaluator.sample(policy)
+
+        pairs = list(zip(policies, keys, strict=True))
+        rows = [self._kept("value", key, evaluate, policy) for policy, key in pairs]
+        if not needs_selection(rows):
+            return rows, rows
+        resample = evaluator.held_out.resample
+        return rows, [
+            self._kept("value again", key, resample, policy, row)
+            for (policy, key), row in zip(pairs, rows, strict=True)
+        ]
 
     def _claims(self, given: Any, policies: tuple[Policy, ...]) -> Floats:
         claimed, d = np.array(given, dtype=float), self.instance.n_objectives
@@ -103,45 +134,66 @@ class AnswerEvaluator:
             raise InputError(f"the solver claimed values of shape {claimed.shape}, not {shape}")
         return claimed
 
-    def _with_utility(self, answer: SolutionSet, judge: Evaluator) -> SolutionSet:
+    def _claimed(self, claimed: Floats | None) -> SolutionSet:
         """Under ESR and chance, values alone do not give a utility."""
-        if (utility := self.utility) is None or not len(answer):
+        if claimed is None or not len(claimed):
+            return self.nothing
+        claimed = checked_values(claimed, "the solver claimed")
+        answer = SolutionSet(claimed, (), self.kind, claimed=claimed, measured=False)
+        if self.utility is None or not self._utility_is_of_values:
             return answer
-        simulator = judge.instance.simulator
-        certain = simulator.deterministic and not simulator.noisy_rewards
-        if answer.standard_errors is None and (self.criterion == "ser" or certain):
-            utilities = utility(answer.values)
-            return dataclasses.replace(answer, utilities=utilities, utility=float(utilities.max()))
-        if not answer.policies:
+        return _with_utility_of_values(answer, self.utility)
+
+    @property
+    def _utility_is_of_values(self) -> bool:
+        simulator = self._modelled.simulator
+        return self.criterion == "ser" or (simulator.deterministic and not simulator.noisy_rewards)
+
+    def _with_utility(
+        self,
+        answer: SolutionSet,
+        keys: list[_Key],
+        evaluator: Evaluator,
+        rows: _Rows,
+        others: _Rows,
+    ) -> SolutionSet:
+        """The best row is chosen on the episodes of `rows`, and valued on those of `others`."""
+        if self.utility is None:
             return answer
-
-        def measure(policy: Policy, judge: Evaluator = judge) -> MeasuredUtility:
-            return measure_utility(judge, policy, utility, self.criterion)
-
-        found = self._each("utility", measure, answer.policies)
+        if answer.standard_errors is None and self._utility_is_of_values:
+            return _with_utility_of_values(answer, self.utility)
+        goal = self.utility, self.criterion
+        found = [
+            self._kept("utility", key, evaluator.utility, policy, *goal, row)
+            for key, policy, row in zip(keys, answer.policies, rows, strict=True)
+        ]
         utilities = np.array([each.value for each in found])
         best = found[row := int(utilities.argmax())]
-        if best.episodes and len(found) > 1:
-            fresh = dataclasses.replace(judge, seed=derive_seed(self.seed, "chosen"))
-            best = measure(answer.policies[row], fresh)
+        if not best.exact and needs_selection(found):
+            arguments = answer.policies[row], *goal, others[row]
+            best = self._kept("utility again", keys[row], evaluator.held_out.utility, *arguments)
         return dataclasses.replace(
-            answer, utilities=utilities, utility=best.value, utility_error=best.standard_error
+            answer,
+            utilities=utilities,
+            utility=float(best.value),
+            utility_error=float(best.standard_error),
         )
 
-    def _each(
-        self, what: str, measure: Callable[[Policy], Any], policies: tuple[Policy, ...]
-    ) -> list[Any]:
-        results = []
-        for policy, digest in zip(policies, policy_digests(policies), strict=True):
-            if digest is None or (what, digest) not in self._known:
-                self._known[what, digest] = measure(policy)
-            self._latest[what, digest] = self._known[what, digest]
-            results.append(self._known[what, digest])
-        return results
+    def _kept(self, what: str, key: _Key, compute: Callable[..., T], *arguments: Any) -> T:
+        """The result for this policy in this answer or the last, or else a new one."""
+        if (what, key) not in self._known:
+            self._known[what, key] = compute(*arguments)
+        result: T = self._known[what, key]
+        self._latest[what, key] = result
+        return result
 
 
-def stacked(results: list[Evaluation]) -> tuple[Floats, Floats | None]:
-    """The values, and their standard errors unless all are exact."""
-    values = checked_values(np.array([each.value for each in results]), "a policy earned")
-    errors = np.array([each.standard_error for each in results])
-    return values, None if all(each.exact for each in results) else errors
+def _with_utility_of_values(
+    answer: SolutionSet, utility: Callable[[Floats], Floats]
+) -> SolutionSet:
+    utilities = utility(answer.values)
+    return dataclasses.replace(answer, utilities=utilities, utility=float(utilities.max()))
+
+
+def _values(rows: _Rows) -> Floats:
+    return checked_values(np.array([row.value for row in rows]), "a policy earned")

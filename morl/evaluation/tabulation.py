@@ -7,20 +7,25 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from morl.core import rules
-from morl.core.arrays import Array, Floats, Stream
+from morl.core.arrays import Array, Floats, Ints, Stream
 from morl.core.compile.kernel import rules_kernel
 from morl.core.finite_policies import TablePolicy
 from morl.core.instance import Instance
 from morl.core.instance_files import as_instance
-from morl.core.policy import Act, told
+from morl.core.policy import Act, ActSpec, act_spec
 from morl.core.seeds import SCRIPTED, new_stream
 from morl.core.simulator import Simulator
 from morl.core.tabular import TabularModel, tabular_model
 from morl.errors import InputError, TooLargeError, UnsupportedError
-from morl.evaluation.episodes import choices
+from morl.evaluation.adapters import PolicyAdapter
+from morl.evaluation.episodes import batch_choices
+from morl.evaluation.isolation import isolated
 from morl.metrics.arrays import as_vector
 
 _MOST_SENSORS, _TRIES = 12, 32
+_ASKED_AGAIN = 256
+NEAR_TIES = 0.05
+"""Rounding varies with the size of a batch, and may change this share of a network's actions."""
 
 
 def tabulate(
@@ -52,9 +57,14 @@ def tabulate(
     >>> morl.evaluate(instance, table).exact
     True
     """
-    instance, act = as_instance(instance), told(function)
-    simulator, model = instance.simulator, kept_model(instance) or tabular_model(instance)
+    instance = as_instance(instance)
     weights = checked_preference(instance, preference)
+    with isolated(PolicyAdapter(function), instance, weights):
+        return table_of(instance, act_spec(function), weights)
+
+
+def table_of(instance: Instance, act: ActSpec, weights: Floats | None) -> TablePolicy:
+    simulator, model = instance.simulator, kept_model(instance) or tabular_model(instance)
     if beyond := set(act.signals) - {"mask", *(["preference"] if weights is not None else [])}:
         raise InputError(
             f"a table has no place for a {min(beyond)} that varies: fix it, or evaluate"
@@ -62,10 +72,20 @@ def tabulate(
     size = simulator.observation_size
     cases = _cases(simulator, model, model.legal if "mask" in act.signals else model.legal[:, :0])
     observations = cases[:, :size].astype(model.observations.dtype)
-    given = ({"mask": case[size:] > 0, "preference": weights} for case in cases)
-    signals = [{name: each[name] for name in act.signals} for each in given]
-    seen = [simulator.public_observation(row) for row in observations]
-    actions = np.array(choices(act, simulator, seen, signals))
+
+    def ask(numbers: Ints) -> Array:
+        signals = {"mask": cases[numbers, size:] > 0}
+        if weights is not None:
+            signals["preference"] = np.tile(weights, (len(numbers), 1))
+        asked = {name: signals[name] for name in act.signals}
+        return batch_choices(act, simulator, observations[numbers], asked)
+
+    actions = ask(np.arange(len(cases)))
+    again = np.arange(_ASKED_AGAIN) * len(cases) // _ASKED_AGAIN
+    repeated = ask(again)
+    changed = np.unique(again[repeated != actions[again]])
+    if (ask(again) != repeated).any() or len(changed) > 1 + NEAR_TIES * len(np.unique(again)):
+        raise UnsupportedError("the function acts at random, or has memory: evaluate it instead")
     rows, first, row_of = np.unique(observations, axis=0, return_index=True, return_inverse=True)
     if (actions[first][row_of.ravel()] != actions).any():
         raise UnsupportedError("the function's action depends on more than the observation shows")
@@ -79,7 +99,7 @@ def checked_preference(instance: Instance, preference: ArrayLike | None) -> Floa
 
 
 def kept_model(instance: Instance) -> TabularModel | None:
-    """Kept, with a refusal too, because a solver's policies are judged one after another."""
+    """Kept, with a refusal too, because a solver's policies are evaluated one after another."""
     return _kept_model(instance, instance.simulator)
 
 

@@ -10,9 +10,9 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from morl.core.arrays import Array, Flags, Floats, Ints
-from morl.core.conditioned import Conditioned
 from morl.core.policy import Act, Policy
 from morl.errors import import_extra
+from morl.evaluation.adapters import Conditioned
 from morl.peers.interface import Interface
 
 _ROWS = 1024  # in one call of a network, to bound its memory

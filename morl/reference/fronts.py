@@ -65,16 +65,16 @@ def reference_front(
         front = cached(model_front, tabular_model(instance), kind, tolerance, can_randomise)
     span = float(np.ptp(front.values, axis=0).max() or abs(front.values).max())
     by_backups = kind == "convex" and instance.simulator.finite
-    aim = tolerance or (
+    allowed = tolerance or (
         CONVEX_TOLERANCE if by_backups else max(DEFAULT_SHARE * span, CONVEX_TOLERANCE)
     )
     if math.isinf(front.error):
         text = f"the {kind} reference of {instance.id} is the best known, and nothing is proven"
         warnings.warn(text, stacklevel=2)
-    elif front.error > aim:
+    elif front.error > allowed:
         warnings.warn(
             f"the {kind} reference of {instance.id} is proven to within {front.error:.3g}, not "
-            f"{aim:.3g}; a smaller instance or a shorter horizon gives a tighter bound",
+            f"{allowed:.3g}; a smaller instance or a shorter horizon gives a tighter bound",
             stacklevel=2,
         )
     return front

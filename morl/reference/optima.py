@@ -12,7 +12,6 @@ from morl.core.instance import Instance
 from morl.core.instance_files import as_instance
 from morl.core.policy import Policy
 from morl.errors import InputError, TooLargeError, UnsupportedError
-from morl.evaluation.distributions import measure_utility, sampled_utility
 from morl.evaluation.evaluator import Evaluator
 from morl.evaluation.returns.flow import policy_floors
 from morl.evaluation.returns.outcomes import outcomes_of
@@ -32,7 +31,7 @@ _TOO_MANY = (
 _ROUNDING = 1e-9
 _STANDARD_ERRORS = 5
 """The margin on a sampled utility for which no floor is proven."""
-_AIM = 0.01
+_TOLERANCE = 0.01
 """A grid's error should be within this share of the range of the utilities of episodes."""
 
 
@@ -123,15 +122,14 @@ def criterion_gap(instance: Instance, utility: UtilityLike) -> float:
     """
     if (best := optimal_policy(instance, utility, "esr")).utility <= 0:
         return 0.0
-    judge, front = Evaluator(instance, EPISODES, 0), reference_front(instance, "pareto")
+    evaluator, front = Evaluator(instance, EPISODES, 0), reference_front(instance, "pareto")
     of_means = CheckedUtility(utility)(front.values)
     enough = of_means.max() - _ROUNDING * abs(of_means.max())
-    if measure_utility(judge, best.policy, utility, "ser").value >= enough:
+    if evaluator.utility(best.policy, utility, "ser").value >= enough:
         return 0.0
     tied = (front.policies[row] for row in np.flatnonzero(of_means >= enough))
-    return (
-        1 - max(measure_utility(judge, each, utility, "esr").value for each in tied) / best.utility
-    )
+    earned = max(float(evaluator.utility(each, utility, "esr").value) for each in tied)
+    return 1 - earned / best.utility
 
 
 def _induction(instance: Instance, utility: CheckedUtility) -> Induction:
@@ -149,15 +147,15 @@ def _best_on_a_grid(
     upper, induced, steps, endings = induction.on_a_grid()
     partners = np.random.default_rng(0).permutation(endings)
     utility.check_monotone(np.minimum(endings, partners), np.maximum(endings, partners), _TOO_MANY)
-    judge = Evaluator(instance, EPISODES, 0)
+    evaluator = Evaluator(instance, EPISODES, 0)
     policy: Policy = induced
-    found = measure_utility(judge, policy, utility, "esr")
-    lower = found.value
+    found = evaluator.utility(policy, utility, "esr")
+    lower = float(found.value)
     if found.episodes:
         floors = policy_floors(instance, policy, steps)
-        lower = float(floors.chances @ utility(floors.returns))
+        lower = float(floors.probabilities @ utility(floors.returns))
     utilities = utility(endings)
-    aim, rounding = _AIM * np.ptp(utilities), _ROUNDING * abs(utilities).max()
+    allowed, rounding = _TOLERANCE * np.ptp(utilities), _ROUNDING * abs(utilities).max()
     if lower > upper + rounding:
         raise InputError(
             f"the utility is not monotone: a policy earns {lower:.9g}, but with all its returns "
@@ -166,20 +164,20 @@ def _best_on_a_grid(
     method = "induction over a grid of returns"
     if upper - lower > rounding:
         upper = min(upper, plane_bound(outcomes_of(instance).model, utility.function, steps))
-    if upper - lower > aim and (smooth := induction.interpolated()):
-        measure = sampled_utility if found.episodes else measure_utility
-        other = measure(judge, smooth, utility, "esr")
-        surely = other.value - _STANDARD_ERRORS * other.standard_error
-        if surely > max(lower, found.value):
+    if upper - lower > allowed and (smooth := induction.interpolated()):
+        sampled = None if found.exact else evaluator.sample(smooth)
+        other = evaluator.utility(smooth, utility, "esr", sampled)
+        surely = float(other.value - _STANDARD_ERRORS * other.standard_error)
+        if surely > max(lower, float(found.value)):
             policy, found, lower, method = smooth, other, surely, "interpolation over returns"
-    if (error := max(upper - lower, 0.0)) > max(aim, rounding):
+    if (error := max(upper - lower, 0.0)) > max(allowed, rounding):
         warnings.warn(
             f"the policy for {instance.id} is proven to within {error:.3g} of the optimum, not "
-            f"{aim:.3g}; a shorter horizon, fewer objectives or a named utility may tighten it",
+            f"{allowed:.3g}; a shorter horizon, fewer objectives or a named utility may tighten it",
             stacklevel=3,
         )
-    value = max(lower, min(found.value, upper))
-    return OptimalPolicy(policy, value, error, found.standard_error, method)
+    value = max(lower, min(float(found.value), upper))
+    return OptimalPolicy(policy, value, error, float(found.standard_error), method)
 
 
 def _best_of_front(instance: Instance, utility: CheckedUtility, reason: str) -> OptimalPolicy:
@@ -192,9 +190,8 @@ def _best_of_front(instance: Instance, utility: CheckedUtility, reason: str) -> 
     policy, value = front.policies[int(utilities.argmax())], float(utilities.max())
     standard_error = 0.0
     if front.standard_errors is not None:  # the best of many estimates is too high
-        value, standard_error, _ = measure_utility(
-            Evaluator(instance, EPISODES, 0), policy, utility, "ser"
-        )
+        found = Evaluator(instance, EPISODES, 0).held_out.utility(policy, utility, "ser")
+        value, standard_error = float(found.value), float(found.standard_error)
     upper = float(utility.unchecked(ceilings).max())
     error = max(upper - value, 0.0) if math.isfinite(upper + front.error) else math.inf
     return OptimalPolicy(policy, value, error, standard_error, "the best of the Pareto reference")

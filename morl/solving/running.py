@@ -1,9 +1,9 @@
-"""Runs one solver on one instance, and has the judge measure what it returns."""
+"""Runs one solver on one instance, and evaluates what it returns."""
 
 import bisect
 import dataclasses
 from collections.abc import Iterator, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import gymnasium
 import numpy as np
@@ -14,17 +14,15 @@ from morl.core.instance import Instance
 from morl.core.instance_files import as_instance
 from morl.core.seeds import derive_seed, whole_number
 from morl.core.solutions import FrontKind, SolutionSet, checked_values
-from morl.core.solver import Progress, Solver, Task, checked_policies
+from morl.core.solver import Progress, Solver, Task
 from morl.core.world import EPISODES, FINISHED, FINISHED_SQUARES, ONLINE, STEPS
 from morl.errors import InputError, UnsupportedError
+from morl.evaluation.adapters import checked_policies
 from morl.evaluation.returns.utility import CheckedUtility, check_criterion
 from morl.evaluation.sets import JUDGED_EPISODES, AnswerEvaluator
 from morl.solving.checkpoint import Checkpoint
 from morl.solving.factories import find_solver
 from morl.solving.stopwatch import Stopwatch
-
-Judged: TypeAlias = tuple[SolutionSet, tuple[Checkpoint, ...]]
-"""The final answer, and at each checkpoint the last that was given within those steps."""
 
 
 def solve(
@@ -49,6 +47,7 @@ def solve(
     SolutionSet
         With `.values` of shape (n, d) and their `.policies`. The values are exact unless there are
         `.standard_errors`. With a utility, `.utility` is that of the best policy.
+        `.expected_utility()` is its EUM, which luck in estimated values does not raise.
 
     Examples
     --------
@@ -105,8 +104,8 @@ def agent_solver(name: str, settings: dict[str, Any]) -> AgentSolver:
 
 def run_solver(
     solver: Solver, task: Task, episodes: int = JUDGED_EPISODES, watch: Stopwatch | None = None
-) -> Judged:
-    """Judge the solver on the instance that it plays."""
+) -> tuple[SolutionSet, tuple[Checkpoint, ...]]:
+    """The final answer, and at each checkpoint the last that was given within those steps."""
     return run_and_judge(solver, task, [task.instance], episodes, watch)[0]
 
 
@@ -117,13 +116,13 @@ def run_and_judge(
     episodes: int = JUDGED_EPISODES,
     watch: Stopwatch | None = None,
     weights: int | None = None,
-) -> list[Judged]:
-    """Run the solver once, and judge each of its answers on all of `instances`."""
+) -> list[tuple[SolutionSet, tuple[Checkpoint, ...]]]:
+    """Run the solver once, and evaluate each of its answers on all of `instances`."""
     watch = watch or Stopwatch()
     with watch.running(), seeded_global_generators(task.seed):
         _check_fit(solver, task)
-        judges = [judge_of(solver, task, each, episodes, weights) for each in instances]
-        log = _Log(task, judges, watch)
+        evaluators = [judge_of(solver, task, each, episodes, weights) for each in instances]
+        log = _Log(task, evaluators, watch)
         task.report = log.record
         for progress in solver.run(task):
             log.record(progress)
@@ -151,11 +150,11 @@ def judge_of(
 
 
 class _Log:
-    def __init__(self, task: Task, judges: list[AnswerEvaluator], watch: Stopwatch) -> None:
+    def __init__(self, task: Task, evaluators: list[AnswerEvaluator], watch: Stopwatch) -> None:
         self.answers: list[SolutionSet] = []
-        self._task, self._judges, self._watch = task, judges, watch
+        self._task, self._evaluators, self._watch = task, evaluators, watch
         self._started = watch.seconds
-        self._entries = [[self._entry(judge.nothing, 0.0) for judge in judges]]
+        self._entries = [[self._entry(evaluator.nothing, 0.0) for evaluator in evaluators]]
 
     def record(self, progress: Progress) -> None:
         task, seconds = self._task, self._watch.seconds - self._started
@@ -171,14 +170,16 @@ class _Log:
             )
         with self._watch.judging() as on_episode:
             if not policies and claimed is None:
-                self.answers = [self._online(self._judges[0])]
+                self.answers = [self._online(self._evaluators[0])]
             else:  # what it claims is about the instances that it knows
                 progress = Progress(policies, None if task.training else claimed)
-                self.answers = [judge.measure(progress, on_episode) for judge in self._judges]
+                self.answers = [
+                    evaluator.measure(progress, on_episode) for evaluator in self._evaluators
+                ]
         self._entries.append([self._entry(answer, seconds) for answer in self.answers])
 
     def at_checkpoints(self) -> Iterator[tuple[Checkpoint, ...]]:
-        """For each judge."""
+        """For each evaluator."""
         taken = [entries[0].steps for entries in self._entries]
         for entries in zip(*self._entries, strict=True):
             yield tuple(
@@ -197,11 +198,11 @@ class _Log:
             episodes=int(world.counters[EPISODES]),
         )
 
-    def _online(self, judge: AnswerEvaluator) -> SolutionSet:
+    def _online(self, evaluator: AnswerEvaluator) -> SolutionSet:
         totals, episodes = self._task.world.totals, self._task.world.counters[EPISODES]
         if episodes == 0:
-            return judge.nothing
+            return evaluator.nothing
         mean = checked_values(totals[[FINISHED]] / episodes, "its episodes earned")[0]
         scatter = (totals[FINISHED_SQUARES] / episodes - mean**2).clip(min=0)
         error = np.sqrt(scatter / (episodes - 1)) if episodes > 1 else np.full_like(mean, np.inf)
-        return SolutionSet(mean[None], (), judge.kind, standard_errors=error[None])
+        return SolutionSet(mean[None], (), evaluator.kind, standard_errors=error[None])

@@ -4,7 +4,6 @@ import pytest
 
 import morl
 from morl.benchmarks import CollectingTraveller
-from morl.evaluation.distributions import measure_utility
 from morl.evaluation.evaluator import Evaluator
 from morl.experiments.bundled import bundled_files
 from morl.reference.optima import criterion_gap
@@ -51,5 +50,5 @@ def test_in_the_bundled_experiment_each_plan_wins_under_its_own_criterion():
     for planned, other in (criteria, criteria[::-1]):
         found = morl.solve(instance, "utility-model", utility=utility, criterion=planned)
         assert found.utility > 0.98 * morl.optimal_policy(instance, utility, planned).utility
-        crossed = measure_utility(Evaluator(instance, 2, 0), found.policies[0], utility, other)
+        crossed = Evaluator(instance, 2, 0).utility(found.policies[0], utility, other)
         assert crossed.value < morl.optimal_policy(instance, utility, other).utility - 1e-3

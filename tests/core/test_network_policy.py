@@ -3,7 +3,8 @@ import pytest
 
 import morl
 from morl.core.network_policy import NetworkPolicy
-from morl.core.policy import PolicyAdapter, policy_from_arrays
+from morl.core.policy import policy_from_arrays
+from morl.evaluation.adapters import PolicyAdapter
 
 INSTANCE = morl.instance_from_dict({"domain": "traveller", "horizon": 30, "gamma": 0.9})
 

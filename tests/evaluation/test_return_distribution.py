@@ -6,7 +6,7 @@ import pytest
 
 import morl
 from morl import extend, metrics
-from morl.evaluation.distributions import measure_utility
+from morl.evaluation.adapters import as_policy
 from morl.evaluation.evaluator import Evaluator
 from morl.evaluation.returns import flow
 from tests.reference.return_oracles import (
@@ -166,17 +166,17 @@ def test_a_bad_return_aware_policy_is_refused(act, words):
 @pytest.mark.parametrize("criterion", ["esr", "ser"])
 def test_a_sampled_utility_has_the_right_standard_error(criterion):
     judge, nash = Evaluator(fishwood(4), 1600, 0), metrics.Nash()
-    exact = measure_utility(judge, extend.Plan([0]), {"name": "nash"}, criterion)
+    exact = judge.utility(extend.Plan([0]), {"name": "nash"}, criterion)
     returns, chances = episodes(fishwood(4), lambda history: 0)
     mean = chances @ returns
     if criterion == "esr":
         value, each = chances @ nash(returns), nash(returns)
     else:  # by the slope at the mean
         value, each = nash(mean), returns @ (nash(mean) / (2 * mean))
-    assert exact == pytest.approx((value, 0, 0))
+    assert (exact.value, exact.standard_error, exact.episodes) == pytest.approx((value, 0, 0))
     error = math.sqrt(chances @ (each - chances @ each) ** 2 / 1600)
-    function = morl.core.policy.as_policy(lambda observation: 0)
-    sampled = measure_utility(judge, function, nash, criterion)
+    function = as_policy(lambda observation: 0)
+    sampled = judge.utility(function, nash, criterion)
     assert sampled.standard_error == pytest.approx(error, rel=0.2)
     assert sampled.value == pytest.approx(value, abs=4 * error)
 
@@ -186,3 +186,15 @@ def test_a_function_that_breaks_its_promise_and_draws_is_sampled():
     policy = morl.ReturnAware(lambda seen, accrued, steps: 1 * (rng.random(len(steps)) < 0.9))
     assert not morl.return_distribution(fishwood(20), policy, episodes=5).exact
     assert not morl.evaluate(fishwood(20), policy, episodes=5).exact
+
+
+def test_a_batched_policy_is_sampled_with_one_call_a_step(monkeypatch):
+    monkeypatch.setattr(flow, "MAX_WORK", 0)
+    calls = []
+
+    def stay(observations, accrued, steps):
+        calls.append(len(steps))
+        return np.ones(len(steps), dtype=int)
+
+    spread = morl.return_distribution(fishwood(300), morl.ReturnAware(stay))
+    assert calls == [2000] * 300 and spread.mean == pytest.approx([0, 270], abs=0.5)

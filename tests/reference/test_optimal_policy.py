@@ -9,6 +9,7 @@ import morl
 from morl import extend, metrics
 from morl.core.policy import policy_from_arrays
 from morl.core.tabular import tabular_model
+from morl.evaluation.adapters import PolicyAdapter
 from morl.evaluation.evaluator import Evaluator
 from morl.evaluation.returns import flow
 from morl.reference.returns import induction, interpolation
@@ -104,7 +105,7 @@ def test_the_policy_is_stored_and_replayed():
     judge = Evaluator(instance, 500, 0)
     compiled = judge.sampled_returns(stored)
     assert FAIR(compiled).mean() == pytest.approx(best.utility, abs=4 * FAIR(compiled).std() / 22)
-    started = judge.sampled_returns(morl.core.policy.PolicyAdapter(stored))
+    started = judge.sampled_returns(PolicyAdapter(stored))
     assert started.tolist() == compiled.tolist()
     with pytest.raises(morl.InputError, match="do not fit"):
         morl.evaluate(instance, dataclasses.replace(stored, rewards=stored.rewards[:1]))

@@ -43,19 +43,23 @@ class _Search:
 def best_known_front(instance: MinecartInstance, kind: FrontKind) -> SolutionSet:
     """Yields do not change the motion, so random ones take the plans that suit their means."""
     found = cached(_searched, _Search(instance.replace(deviation=0), _CELLS))
-    values, errors, method = found.values, None, found.method
+    values, errors, selection, method = found.values, None, found.values, found.method
     if instance.deviation:
         returns = (_returns(instance, plan, _EPISODES) for plan in found.policies)
         moments = [(each.mean(axis=0), each.std(axis=0, ddof=1)) for each in returns]
         values, deviations = np.swapaxes(moments, 0, 1)
         errors = deviations / math.sqrt(_EPISODES)
+        # Other episodes choose the plans, or the luckiest estimates would make the front.
+        others = (_returns(instance, plan, _EPISODES, seed=1) for plan in found.policies)
+        selection = np.array([each.mean(axis=0) for each in others])
         method += f", valued by {_EPISODES:,} episodes each"
-    rows = front_rows(values, kind)
+    rows = front_rows(selection, kind)
     return SolutionSet(
         values[rows],
         tuple(found.policies[row] for row in rows),
         kind,
         standard_errors=None if errors is None else errors[rows],
+        selection=None if errors is None else selection[rows],
         method=method,
     )
 
@@ -134,10 +138,12 @@ def _front(instance: MinecartInstance, plans: list[Any]) -> SolutionSet:
     return SolutionSet(values[rows], tuple(plans[row] for row in rows), method=method)
 
 
-def _returns(instance: MinecartInstance, plan: Any, episodes: int = 1) -> Floats:
+def _returns(instance: MinecartInstance, plan: Any, episodes: int = 1, seed: int = 0) -> Floats:
     """`(episodes, 3)` returns. Every plan meets the same draws, so that equal loads tie."""
     returns = np.zeros((episodes, 3))
-    if not _play(instance.simulator.params, plan.actions, instance.gamma, new_stream(0), returns):
+    if not _play(
+        instance.simulator.params, plan.actions, instance.gamma, new_stream(seed), returns
+    ):
         returns[:, FUEL] *= instance.discounted_length  # the plan that never leaves
     return returns
 

@@ -111,7 +111,8 @@ def continuous_front(instance: TravellerInstance, kind: FrontKind) -> SolutionSe
         policies = [waypoints_of(calm, plan) for plan in policies]
     judged = instance if instance.failure else calm
     values = np.array([evaluate(judged, each, episodes=_EPISODES).value for each in policies])
-    policies = [policies[row] for row in front_rows(values, kind)]
+    rows = front_rows(values, kind)
+    policies, selection = [policies[row] for row in rows], values[rows]
     # Fresh episodes, because the estimates that chose these policies favour them.
     results = [evaluate(judged, each, episodes=_EPISODES, seed=1) for each in policies]
     values, errors = np.array([(each.value, each.standard_error) for each in results]).swapaxes(
@@ -131,6 +132,7 @@ def continuous_front(instance: TravellerInstance, kind: FrontKind) -> SolutionSe
         kind,
         error if error > 1e-12 * abs(values).max() else 0.0,
         standard_errors=errors if instance.failure else None,
+        selection=selection if instance.failure else None,
         method="routes on a lattice, bounded by an optimistic relaxation",
     )
 

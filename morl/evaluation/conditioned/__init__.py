@@ -7,21 +7,26 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from morl.core.arrays import Floats
-from morl.core.conditioned import AtPreference, Conditioned, takes_preference
+from morl.core.arrays import Array, Floats, Stream
 from morl.core.instance import Instance
-from morl.core.policy import Act, Policy, as_policy, told
-from morl.core.seeds import derive_seed, new_stream, quiet_stream, whole_number
+from morl.core.policy import Act, Policy
+from morl.core.seeds import new_stream, quiet_stream, whole_number
+from morl.core.solutions import Evaluation
 from morl.errors import InputError, TooLargeError
-from morl.evaluation.conditioned.asking import ADVICE, Asker
+from morl.evaluation.adapters import AtPreference, Conditioned, as_policy, started, takes_preference
+from morl.evaluation.conditioned.queries import ADVICE, Queries
 from morl.evaluation.conditioned.reachable import reachable_values
-from morl.evaluation.conditioned.rollouts import rollout_returns
-from morl.evaluation.evaluator import Evaluator, judge_and_policy
+from morl.evaluation.estimates import estimate, needs_selection
+from morl.evaluation.evaluator import Evaluator, evaluator_and_policy
+from morl.evaluation.isolation import isolated
+from morl.evaluation.rollouts import Batch, rollout_returns
 from morl.metrics.arrays import as_points
 from morl.metrics.regret import spread_weights
 
 PREFERENCES = 100
 MAX_PREFERENCES = 100_000
+
+_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,12 +42,15 @@ class ConditionedValues:
         Zero if the values are exact. All weights meet the same luck, so their errors are related.
     episodes
         The number of rollouts behind each row; 0 if the values are exact.
+    selection : (k, d) or None
+        As for a `SolutionSet`: estimates from other episodes, by which to choose among the rows.
     """
 
     weights: Floats
     values: Floats
     standard_errors: Floats
     episodes: int = 0
+    selection: Floats | None = None
 
     @property
     def exact(self) -> bool:
@@ -71,7 +79,8 @@ def evaluate_conditioned(
     agent
         A `Conditioned`, the function for one, or any policy that asks for the `preference`.
     weights : (k, d) or int
-        Or their number. By default they are 100, spread evenly over the simplex.
+        Or their number. By default they are 100, spread evenly over the simplex. The agent is
+        asked for rows exactly as they are given.
     episodes, seed
         The rollouts for each weight, where the values have to be sampled.
 
@@ -91,12 +100,20 @@ def evaluate_conditioned(
     given = as_policy(agent)
     if callable(agent) and given and not takes_preference(given):
         agent = Conditioned(agent)
-    judge, chosen = judge_and_policy(instance, agent, episodes, seed, None)
+    evaluator, chosen = evaluator_and_policy(instance, agent, episodes, seed, None)
     if not takes_preference(chosen):
         raise InputError(
             f"{agent!r:.60} takes no preference: give morl.Conditioned(act), or use morl.evaluate"
         )
-    return measure_conditioned(judge, chosen, checked_weights(weights, judge.instance.n_objectives))
+    asked = checked_weights(weights, evaluator.instance.n_objectives)
+    rows = evaluate_weights(evaluator, chosen, asked)
+    values, episodes = np.array([row.value for row in rows]), max(row.episodes for row in rows)
+    selection = values if episodes and len(rows) > 1 else None
+    if needs_selection(rows):
+        others = evaluate_weights(evaluator.held_out, chosen, asked, rows)
+        selection = np.array([row.value for row in others])
+    errors = np.array([row.standard_error for row in rows])
+    return ConditionedValues(asked, values, errors, episodes, selection)
 
 
 def checked_weights(weights: ArrayLike | None, d: int) -> Floats:
@@ -111,38 +128,74 @@ def checked_weights(weights: ArrayLike | None, d: int) -> Floats:
     return given.copy()
 
 
+def normalised_weights(weights: ArrayLike | None, d: int) -> Floats:
+    """Rows that sum to 1, so that the regrets of all runs are on one scale."""
+    given = checked_weights(weights, d)
+    totals = given.sum(axis=1, keepdims=True)
+    for row in given[(given < 0).any(axis=1) | (totals[:, 0] == 0)][:1]:
+        raise InputError(
+            f"weights has the row {row.tolist()}: no weight may be negative, and each row needs "
+            "one above 0"
+        )
+    return np.where(abs(totals - 1) <= _ROUNDING, given, given / totals)
+
+
 def _check_count(count: int) -> None:
     if count > MAX_PREFERENCES:
         raise TooLargeError(f"there are {count:,} weights, and the limit is {MAX_PREFERENCES:,}")
 
 
-def measure_conditioned(judge: Evaluator, agent: Policy, weights: Floats) -> ConditionedValues:
-    act = told(agent.start(seed=0))
+def evaluate_weights(
+    evaluator: Evaluator, agent: Policy, weights: Floats, earlier: list[Evaluation] | None = None
+) -> list[Evaluation]:
+    """A row for each weight. With an `earlier` result, only its estimates are made again."""
+    act = started(agent)
     if not (agent.deterministic and agent.memoryless and {"mask", "preference"} >= {*act.signals}):
-        found = [judge.measure(AtPreference(agent, each)) for each in weights]
-        values = np.array([each.value for each in found])
-        errors = np.array([each.standard_error for each in found])
-        return ConditionedValues(weights, values, errors, max(each.episodes for each in found))
-    asker = Asker(act, judge.instance.simulator, weights, judge.on_episode)
-    measured = _in_batches(judge, asker)
-    # The same batches round in the same way, so only chance can change the values.
-    if not asker.repeats_itself() and (_in_batches(judge, asker).values != measured.values).any():
-        raise InputError(
-            "the agent acts at random, or has memory: judged again, it earned other values. "
-            + ADVICE
-        )
-    return measured
+        policies = [AtPreference(agent, each) for each in weights]
+        if earlier:
+            return [*map(evaluator.resample, policies, earlier)]
+        return [*map(evaluator.evaluate, policies)]
+    queries = Queries(act, evaluator.instance.simulator, weights, evaluator.on_episode)
+    with isolated(agent, evaluator.instance, weights[0]) as has_drawn:
+        if earlier:
+            return _sampled(evaluator, queries)
+        rows = _exact(evaluator.instance, queries) or _sampled(evaluator, queries)
+        if not queries.repeats_itself():
+            # The same batches round in the same way, so only chance can change the values.
+            again = _exact(evaluator.instance, queries) or _sampled(evaluator, queries)
+            if any((a.value != b.value).any() for a, b in zip(rows, again, strict=True)):
+                raise InputError(
+                    "the agent acts at random, or has memory: evaluated again, it earned other "
+                    f"values. {ADVICE}"
+                )
+        # It may explore too rarely for the repeats to show it.
+        return _sampled(evaluator, queries) if rows[0].exact and has_drawn() else rows
 
 
-def _in_batches(judge: Evaluator, asker: Asker) -> ConditionedValues:
-    instance, weights, n = judge.instance, asker.weights, judge.episodes
-    simulator, no_errors = instance.simulator, np.zeros_like(weights)
+def _exact(instance: Instance, queries: Queries) -> list[Evaluation] | None:
+    simulator = instance.simulator
     if simulator.finite and not simulator.noisy_observations:
         with contextlib.suppress(TooLargeError):
-            return ConditionedValues(weights, reachable_values(instance, asker), no_errors)
+            return [*map(Evaluation.computed, reachable_values(instance, queries))]
     if simulator.deterministic:
-        returns = rollout_returns(instance, asker, quiet_stream()[None])
-        return ConditionedValues(weights, returns[:, 0], no_errors)
-    streams = [new_stream(derive_seed(judge.seed, "judge", episode)) for episode in range(n)]
-    returns = rollout_returns(instance, asker, np.array(streams))
-    return ConditionedValues(weights, returns.mean(axis=1), returns.std(axis=1, ddof=1) / n**0.5, n)
+        # Someone else's environment is only said to be deterministic.
+        streams = [quiet_stream()] if simulator.copyable else [quiet_stream(), new_stream(0)]
+        returns = _returns(instance, queries, np.array(streams))
+        if np.allclose(returns, returns[:, :1], rtol=1e-6, atol=0):
+            return [*map(Evaluation.computed, returns[:, 0])]
+    return None
+
+
+def _sampled(evaluator: Evaluator, queries: Queries) -> list[Evaluation]:
+    returns = _returns(evaluator.instance, queries, evaluator.streams())
+    return [estimate(each, evaluator.instance.simulator) for each in returns]
+
+
+def _returns(instance: Instance, queries: Queries, streams: Stream) -> Floats:
+    """The `(k, episodes, d)` returns. Each weight plays one episode on each of `streams`."""
+    k, n = len(queries.weights), len(streams)
+
+    def choose(batch: Batch) -> Array:
+        return queries.actions(batch.observations, batch.masks, batch.episodes // n)
+
+    return rollout_returns(instance, choose, streams, k).reshape(k, n, -1)

@@ -20,7 +20,8 @@ from morl.core.seeds import quiet_stream
 from morl.core.tabular import describe_states
 from morl.core.world import NO_HORIZON, fold_parts
 from morl.errors import TooLargeError
-from morl.evaluation.conditioned.asking import Asker
+from morl.evaluation.conditioned.queries import Queries
+from morl.evaluation.rollouts import blank_cases
 
 MAX_PAIRS = 4_000_000
 MAX_LINKS = 30_000_000
@@ -36,7 +37,7 @@ class _Outcomes(NamedTuple):
 
     cases: Ints
     states: Array
-    chances: Floats  # 0 for one that ends the episode
+    probabilities: Floats  # 0 for one that ends the episode
 
 
 class _Numbering:
@@ -57,9 +58,9 @@ class _Numbering:
 
 
 class _Chain:
-    def __init__(self, instance: Instance, asker: Asker) -> None:
-        self._simulator, self._asker = instance.simulator, asker
-        self._k, self._quiet = len(asker.weights), quiet_stream()
+    def __init__(self, instance: Instance, queries: Queries) -> None:
+        self._simulator, self._queries = instance.simulator, queries
+        self._k, self._quiet = len(queries.weights), quiet_stream()
         self._states = _Numbering(self._simulator.state_size, self._simulator.state_dtype)
         self._pairs = _Numbering(1, np.int64)  # state * k + weight
         self._links: list[tuple[Ints, Ints, Floats]] = []
@@ -67,15 +68,15 @@ class _Chain:
         self._n_links = self._expanded = 0
         starts = self._blank(rules.start_count(self._simulator.params))
         _list_starts(self._simulator.params, starts)
-        possible = np.flatnonzero(starts.chances)
+        possible = np.flatnonzero(starts.probabilities)
         self._check_size(len(possible) * self._k)
         states = np.repeat(self._states.add(starts.states[possible]), self._k)
         self._starts = self._pair_numbers(states, np.arange(len(states)) % self._k)
-        self._start_chances = np.repeat(starts.chances[possible], self._k)
+        self._start_chances = np.repeat(starts.probabilities[possible], self._k)
 
     def deepen(self) -> bool:
         """Expand the pairs that the last depth found; false if there were none."""
-        first, end, most = self._expanded, len(self._pairs.rows), self._asker.most_rows
+        first, end, most = self._expanded, len(self._pairs.rows), self._queries.most_rows
         for start in range(first, end, most):
             self._expand(start, min(start + most, end))
         self._expanded = end
@@ -84,19 +85,19 @@ class _Chain:
     def _expand(self, first: int, end: int) -> None:
         simulator, params = self._simulator, self._simulator.params
         numbers, owners = np.divmod(self._pairs.rows[first:end, 0], self._k)
-        states, (seen, masks) = self._states.rows[numbers], self._asker.blank(end - first)
+        states, (seen, masks) = self._states.rows[numbers], blank_cases(simulator, end - first)
         describe_states(params, states, self._quiet, seen, masks)
-        actions = self._asker.actions(seen, masks, owners)
+        actions = self._queries.actions(seen, masks, owners)
         after = self._blank(_count_outcomes(params, states, actions))
         rewards, parts = (
             np.zeros((end - first, simulator.n_objectives)),
             np.zeros(simulator.n_parts),
         )
         _apply(params, simulator.weights, states, actions, self._quiet, parts, after, rewards)
-        going = np.flatnonzero(after.chances)
+        going = np.flatnonzero(after.probabilities)
         cases = after.cases[going]
         targets = self._pair_numbers(self._states.add(after.states[going]), owners[cases])
-        self._links.append((targets, first + cases, after.chances[going]))
+        self._links.append((targets, first + cases, after.probabilities[going]))
         self._rewards.append(rewards)
         self._n_links += len(going)
 
@@ -137,12 +138,12 @@ class _Chain:
         return np.column_stack([np.bincount(owners, each, self._k) for each in earned])
 
 
-def reachable_values(instance: Instance, asker: Asker) -> Floats:
+def reachable_values(instance: Instance, queries: Queries) -> Floats:
     """The `(k, d)` expected discounted returns. Raises `TooLargeError` past the limits."""
     floor, horizon = _NEGLIGIBLE / instance.discounted_length, instance.horizon or NO_HORIZON
     if instance.gamma < 1:
         horizon = min(horizon, math.ceil(math.log(floor, instance.gamma)))
-    chain = _Chain(instance, asker)
+    chain = _Chain(instance, queries)
     for _ in range(horizon):
         if not chain.deepen():
             break
@@ -157,9 +158,9 @@ def _number(index: RowIndex, rows: Array, numbers: Ints) -> None:
 
 @rules_kernel
 def _list_starts(params: Any, starts: _Outcomes) -> None:
-    for outcome in range(len(starts.chances)):
-        starts.chances[outcome] = rules.start_chance(params, outcome)
-        if starts.chances[outcome] > 0.0:
+    for outcome in range(len(starts.probabilities)):
+        starts.probabilities[outcome] = rules.start_chance(params, outcome)
+        if starts.probabilities[outcome] > 0.0:
             rules.start(params, starts.states[outcome], outcome)
 
 
@@ -199,5 +200,5 @@ def _apply(
             fold_parts(weights, parts)
             for objective in range(rewards.shape[1]):
                 rewards[case, objective] += chance * parts[objective]
-            after.cases[row], after.chances[row] = case, 0.0 if ended else chance
+            after.cases[row], after.probabilities[row] = case, 0.0 if ended else chance
             row += 1

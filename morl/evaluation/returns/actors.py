@@ -7,7 +7,7 @@ import numpy as np
 from morl.core.arrays import Array, Floats, Ints
 from morl.core.compile.kernel import kernel
 from morl.core.controller import LOST, Controller, switch
-from morl.core.policy import Policy, Told, told
+from morl.core.policy import ActSpec, Policy, act_spec
 from morl.core.return_policies import RewardController, RewardGraph, follow_reward
 from morl.core.row_index import find_rows
 from morl.core.simulator import Simulator
@@ -60,9 +60,11 @@ def actor_of(
     elif isinstance(policy, ReturnReader) and policy.deterministic:
         if policy.gamma != outcomes.model.gamma or simulator.noisy_observations:
             raise UnsupportedError("the policy sums its rewards otherwise, or may see noise")
-        actor = _Caller(outcomes, Told(policy.choose, ("accrued", "step"), True), simulator, None)
+        actor = _Caller(
+            outcomes, ActSpec(policy.choose, ("accrued", "step"), True), simulator, None
+        )
     elif policy.memoryless and not simulator.noisy_observations:
-        actor = _Caller(outcomes, told(policy.start(seed=0)), simulator, preference)
+        actor = _Caller(outcomes, act_spec(policy.start(seed=0)), simulator, preference)
     else:
         raise UnsupportedError("the policy's memory cannot be listed, or it may see noise")
     if actor.hears_rewards and outcomes.noisy:
@@ -127,7 +129,7 @@ class _Caller(Actor):
     """A function of what it is told at each step. Its memory is the last reward, if it asks."""
 
     def __init__(
-        self, outcomes: Outcomes, act: Told, simulator: Simulator, preference: Floats | None
+        self, outcomes: Outcomes, act: ActSpec, simulator: Simulator, preference: Floats | None
     ) -> None:
         self._outcomes, self._act, self._simulator = outcomes, act, simulator
         self._preference = preference

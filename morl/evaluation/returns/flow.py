@@ -27,10 +27,10 @@ _NEGLIGIBLE_CHANCE = 1e-24
 
 
 class Atoms(NamedTuple):
-    """Returns with their chances. The same return may stand more than once."""
+    """Returns with their probabilities. The same return may stand more than once."""
 
     returns: Floats
-    chances: Floats
+    probabilities: Floats
 
 
 def policy_atoms(instance: Instance, policy: Policy, preference: Floats | None = None) -> Atoms:

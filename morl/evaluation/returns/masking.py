@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from morl.core.arrays import Array, Flags
-from morl.core.policy import Act, Policy, policy_from_arrays, told
+from morl.core.policy import Act, Policy, act_spec, policy_from_arrays
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +20,7 @@ class Masked(Policy):
     policy: Policy
 
     def start(self, seed: int | None = None) -> Act:
-        act = told(self.policy.start(seed))
+        act = act_spec(self.policy.start(seed))
 
         def choose(observation: Any, reward: Any, mask: Flags) -> int:
             action = act.function(observation, **dict.fromkeys(act.signals, reward))

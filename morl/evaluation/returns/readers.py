@@ -16,7 +16,7 @@ from morl.errors import InputError
 class ReturnReader(Policy):
     """It is played as a `RewardController` is, by `act(observation, reward)`.
 
-    Its only memory is the step and the return, so the judge can ask about many cases at once.
+    Its only memory is the step and the return, so the evaluator can ask about many cases at once.
     """
 
     deterministic: ClassVar[bool] = True

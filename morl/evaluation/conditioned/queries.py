@@ -5,37 +5,29 @@ from collections.abc import Callable
 import numpy as np
 
 from morl.core.arrays import Array, Flags, Floats, Ints
-from morl.core.policy import Told
+from morl.core.policy import ActSpec
 from morl.core.simulator import Simulator
 from morl.errors import InputError
 from morl.evaluation.episodes import batch_choices
+from morl.evaluation.rollouts import largest_batch
+from morl.evaluation.tabulation import NEAR_TIES
 
-_CELLS_PER_CALL = 2**23
 _KEPT_AT_FIRST, _KEPT_LATER, _ASKED_AGAIN = 32, 4, 1024
-_NEAR_TIES = 0.05
-"""Rounding varies with the size of a batch, and may change this share of a network's actions."""
 
-ADVICE = "Take the greedy or mean action, and put a PyTorch model in eval() mode"
+ADVICE = "Take the greedy or mean action"
 
 
-class Asker:
+class Queries:
     """A case is an observation, its mask, and the number of its row of `weights`."""
 
     def __init__(
-        self, act: Told, simulator: Simulator, weights: Floats, on_call: Callable[[], None]
+        self, act: ActSpec, simulator: Simulator, weights: Floats, on_call: Callable[[], None]
     ) -> None:
         self.weights = weights
-        self.most_rows = max(64, _CELLS_PER_CALL // max(1, simulator.observation_size))
+        self.most_rows = largest_batch(simulator)
         self._act, self._simulator, self._on_call = act, simulator, on_call
         self._kept: list[tuple[Array, Flags, Ints, Array]] = []
         self._n_kept = 0
-
-    def blank(self, count: int) -> tuple[Array, Flags]:
-        """Room for the observations and masks of some cases."""
-        simulator = self._simulator
-        seen = np.zeros((count, simulator.observation_size), simulator.observation_space.dtype)
-        n_actions = simulator.n_actions if simulator.discrete_actions else 0
-        return seen, np.ones((count, n_actions), dtype=np.bool_)
 
     def actions(self, observations: Array, masks: Flags, owners: Ints) -> Array:
         actions = self._call(observations, masks, owners)
@@ -65,7 +57,7 @@ class Asker:
         observations, masks, owners, before = map(np.concatenate, zip(*self._kept, strict=True))
         rows = np.arange(max(len(owners), min(_ASKED_AGAIN, self.most_rows)))[::-1] % len(owners)
         first, second = (self._call(observations[rows], masks[rows], owners[rows]) for _ in "12")
-        for other, allowed in (second, 0.0), (before[rows], 1 + _NEAR_TIES * len(owners)):
+        for other, allowed in (second, 0.0), (before[rows], 1 + NEAR_TIES * len(owners)):
             differs = ~np.isclose(first, other, rtol=0, atol=self._resolution(first))
             changed = np.flatnonzero(differs.reshape(len(rows), -1).any(axis=1))
             if len(np.unique(rows[changed])) > allowed:

@@ -1,0 +1,222 @@
+"""Each way to give a policy, brought to the one kind that the evaluator takes: a `Policy`."""
+
+import inspect
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from morl.core.arrays import Array, Floats
+from morl.core.policy import Act, ActSpec, Policy, act_spec, batched, policy_from_arrays
+from morl.core.solver import Progress
+from morl.errors import InputError
+from morl.evaluation.object_graph import reachable_objects
+from morl.evaluation.torch_state import evaluation_mode, modules_among
+from morl.metrics.arrays import as_vector
+
+
+@dataclass(frozen=True, eq=False)
+class PolicyAdapter(Policy):
+    """A user's function, or an object whose `start` gives one. It may draw random numbers."""
+
+    source: Any
+
+    @property
+    def is_function(self) -> bool:
+        """If so, it serves every episode and is not told when one begins."""
+        return not _has_start(self.source)
+
+    def start(self, seed: int | None = None) -> Act:
+        act: Act = self.source if self.is_function else self.source.start(seed=seed)
+        return act
+
+
+def _has_start(given: Any) -> bool:
+    return callable(getattr(given, "start", None))
+
+
+def as_policy(given: Any) -> Policy | None:
+    """Take a `Policy`, any object with its `start`, or a function; None for anything else."""
+    if isinstance(given, Policy):
+        return given
+    return PolicyAdapter(given) if callable(given) or _has_start(given) else None
+
+
+def checked_policies(progress: Progress) -> tuple[Policy, ...]:
+    """Functions, and objects with a `start`, serve as policies too."""
+    policies = progress.policies
+    given = [policies] if as_policy(policies) is not None else list(policies)
+    for each in given:
+        if as_policy(each) is None:
+            raise InputError(f"{each!r:.60} is not a policy: value vectors go in `claimed`")
+    return tuple(policy for each in given if (policy := as_policy(each)) is not None)
+
+
+@dataclass(frozen=True, eq=False)
+class ReturnAware(Policy):
+    """A policy that looks at the return so far. Its value on a finite instance is exact.
+
+    Parameters
+    ----------
+    act
+        `act(observations, accrued, steps)` gives an action for each row, and must have no memory
+        and draw no random numbers. `accrued` is the `(n, d)` discounted return so far, and `steps`
+        the `(n,)` steps taken. With a further parameter `mask` it is told the allowed actions.
+    """
+
+    deterministic: ClassVar[bool] = True
+    memoryless: ClassVar[bool] = True
+
+    act: Act
+
+    def __post_init__(self) -> None:
+        _check_takes(self.act, ("observations", "accrued", "steps"), "ReturnAware")
+
+    def start(self, seed: int | None = None) -> Act:
+        if "mask" in act_spec(self.act).signals:
+            return batched(
+                lambda observations, accrued, step, mask: self.act(
+                    observations, accrued, step, mask=mask
+                )
+            )
+        return batched(lambda observations, accrued, step: self.act(observations, accrued, step))
+
+
+@dataclass(frozen=True, eq=False)
+class Conditioned(Policy):
+    """An agent that takes a preference. As a solver's answer, it is evaluated for many weights.
+
+    Parameters
+    ----------
+    act
+        `act(observations, weights)` gives an action for each row, and must have no memory and draw
+        no random numbers. `weights` is `(n, d)`. With a further parameter `mask` it is told the
+        allowed actions. It gets NumPy arrays, or tensors if it is a PyTorch module, and may return
+        the arrays of NumPy, PyTorch or JAX.
+
+    Examples
+    --------
+    >>> agent = Conditioned(lambda observations, weights: weights.argmax(axis=1))
+    >>> agent.at([0.2, 0.8]).start()(np.zeros((1, 4)))
+    array([1])
+    """
+
+    deterministic: ClassVar[bool] = True
+    memoryless: ClassVar[bool] = True
+
+    act: Act
+
+    def __post_init__(self) -> None:
+        _check_takes(self.act, ("observations", "weights"), "Conditioned")
+
+    def start(self, seed: int | None = None) -> Act:
+        torch = sys.modules.get("torch")
+        is_module = torch is not None and isinstance(self.act, torch.nn.Module)
+        act = partial(_call_module, self.act) if is_module else self.act
+        if "mask" in act_spec(self.act).signals:
+            return batched(lambda seen, preference, mask: act(seen, preference, mask=mask))
+        return batched(lambda seen, preference: act(seen, preference))
+
+    def at(self, weights: Any) -> Policy:
+        """The policy that the agent gives for one weight vector."""
+        return AtPreference(self, as_vector(weights, "weights").copy())
+
+
+def _call_module(module: Any, observations: Array, weights: Floats, **signals: Any) -> Any:
+    import torch
+
+    like = next(module.parameters(), torch.zeros(0))
+    inputs = (torch.as_tensor(each).to(like) for each in (observations, weights))
+    masks = {name: torch.as_tensor(mask, device=like.device) for name, mask in signals.items()}
+    with torch.no_grad():
+        return module(*inputs, **masks)
+
+
+@dataclass(frozen=True, eq=False)
+class AtPreference(Policy):
+    """An agent that is always asked for the same weights. It is stored if the agent can be."""
+
+    kind: ClassVar[str] = "at-preference"
+
+    agent: Policy
+    weights: Floats
+
+    deterministic: ClassVar[Any] = property(lambda self: self.agent.deterministic)
+    memoryless: ClassVar[Any] = property(lambda self: self.agent.memoryless)
+
+    def start(self, seed: int | None = None) -> Act:
+        agent = act_spec(self.agent.start(seed=seed))
+
+        def act(observation: Any, **signals: Any) -> Any:
+            rows = (len(observation), 1) if agent.in_batches else 1
+            return agent.function(observation, preference=np.tile(self.weights, rows), **signals)
+
+        # It asks for the agent's other signals by name.
+        names = ["observation", *(name for name in agent.signals if name != "preference")]
+        asked = [inspect.Parameter(name, inspect.Parameter.POSITIONAL_OR_KEYWORD) for name in names]
+        vars(act).update(__signature__=inspect.Signature(asked), in_batches=agent.in_batches)
+        return act
+
+    def to_arrays(self) -> dict[str, Array]:
+        named = {f"agent.{key}": array for key, array in self.agent.to_arrays().items()}
+        return {**named, "kind": np.asarray(self.agent.kind), "weights": self.weights}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
+        own = {k.removeprefix("agent."): a for k, a in arrays.items() if k.startswith("agent.")}
+        return cls(policy_from_arrays(str(arrays["kind"]), own), arrays["weights"])
+
+
+def runs_user_code(policy: Policy) -> bool:
+    if isinstance(policy, AtPreference):
+        return runs_user_code(policy.agent)
+    adapted = isinstance(policy, PolicyAdapter | Conditioned | ReturnAware)
+    return adapted or not type(policy).__module__.startswith("morl.")
+
+
+def started(policy: Policy) -> ActSpec:
+    """Its act function. To start a user's policy may reset a network that is in training."""
+    resets = runs_user_code(policy) and not getattr(policy, "is_function", False)
+    objects = reachable_objects(policy) if resets and "torch" in sys.modules else []
+    with evaluation_mode(modules_among(objects)):
+        return act_spec(policy.start(seed=0))
+
+
+def takes_preference(policy: Policy) -> bool:
+    return policy.as_controller() is None and "preference" in started(policy).signals
+
+
+def _check_takes(act: Any, parameters: tuple[str, ...], wrapper: str) -> None:
+    """It must take these by position, and may also ask for the `mask`."""
+    wanted = f"{wrapper} takes a function act({', '.join(parameters)})"
+    if not callable(act):
+        raise InputError(f"{wanted}, not {act!r:.60}")
+    if misfit := _misfit(
+        act, parameters, [name for name in act_spec(act).signals if name == "mask"]
+    ):
+        raise InputError(f"{wanted}, perhaps with a mask, not act{misfit}")
+
+
+def check_acts_alone(act: Any) -> None:
+    """A plain function must need nothing but the observation and the signals."""
+    if misfit := _misfit(act, ("observation",), act_spec(act).signals):
+        raise InputError(
+            f"a policy takes an observation, not {misfit}. An agent that also takes weights is "
+            "morl.Conditioned(act)"
+        )
+
+
+def _misfit(act: Any, positions: Sequence[str], names: Sequence[str]) -> str:
+    """Its signature, if that is known and does not take these arguments."""
+    try:
+        signature = inspect.signature(getattr(act, "forward", act), follow_wrapped=False)
+    except (TypeError, ValueError):
+        return ""
+    try:
+        signature.bind(*positions, **dict.fromkeys(names))
+    except TypeError:
+        return str(signature)
+    return ""

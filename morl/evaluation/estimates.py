@@ -1,0 +1,90 @@
+"""From the returns of rollouts to an estimate with its standard error."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from morl.core.arrays import Floats
+from morl.core.simulator import Simulator
+from morl.core.solutions import Evaluation
+from morl.errors import InputError
+from morl.evaluation.returns.utility import CheckedUtility, Criterion
+
+_RESAMPLES = 200
+_FEW = 3
+
+
+def estimate(returns: Floats, simulator: Simulator) -> Evaluation:
+    """The mean of `(episodes, d)` returns."""
+    error = _standard_error(returns, _unseen_change(returns[0], simulator))
+    return Evaluation(returns.mean(axis=0), error, len(returns), returns)
+
+
+def estimate_utility(
+    returns: Floats, simulator: Simulator, utility: CheckedUtility, criterion: Criterion, seed: int
+) -> Evaluation:
+    """The mean utility of the returns ("esr"), or the utility of their mean ("ser")."""
+    n, unseen = len(returns), _unseen_change(returns[0], simulator)
+    if criterion == "esr":
+        utilities = utility(returns)
+        value = utilities.mean()
+        change = _sensitivity(utility, returns[0], unseen) or max(abs(value), 1.0) * unseen.any()
+        error = _standard_error(utilities[:, None], np.array([change]))[0]
+    else:  # a bootstrap, since a utility need have no slope
+        rng, mean = np.random.default_rng(seed), returns.mean(axis=0)
+        means = np.array([returns[rng.integers(n, size=n)].mean(axis=0) for _ in range(_RESAMPLES)])
+        utilities = utility(np.vstack([mean, means]))
+        value, spread = utilities[0], utilities[1:].std(ddof=1) * (np.ptp(utilities) > 0)
+        error = max(spread, _sensitivity(utility, mean, _rare_event_error(returns, unseen)))
+        error = error or max(abs(value), 1.0) * unseen.any() / n
+    return Evaluation(np.asarray(value), np.asarray(error), n, returns)
+
+
+def needs_selection(rows: Sequence[Evaluation]) -> bool:
+    """Whether luck can decide which row looks best."""
+    samples = (row.returns for row in rows if row.returns is not None)
+    return len({*map(id, rows)}) > 1 and any((each != each[0]).any() for each in samples)
+
+
+def _standard_error(samples: Floats, unseen: Floats) -> Floats:
+    usual = samples.std(axis=0, ddof=1) / math.sqrt(len(samples))
+    return np.asarray(np.maximum(usual, _rare_event_error(samples, unseen)))
+
+
+def _rare_event_error(samples: Floats, unseen: Floats) -> Floats:
+    """The least error of each column in which hardly any episodes differ from the rest.
+
+    Their spread then says little of how often that happens: one sample in twenty has no case of an
+    event of probability 3 / n. So the error is that which two more cases would make.
+    """
+    n, spread = len(samples), np.ptp(samples, axis=0)
+    differing = (samples != np.sort(samples, axis=0)[n // 2]).sum(axis=0)
+    rare = differing <= min(_FEW, n // 10)
+    return np.where(rare, 2 * np.where(spread > 0, spread, unseen) / n, 0.0)
+
+
+def _unseen_change(value: Floats, simulator: Simulator) -> Floats:
+    """The size of an event that no episode met: one step's range of rewards, where that is finite.
+
+    It is zero unless the rules are known to be stochastic.
+    """
+    if (simulator.deterministic and not simulator.noisy_rewards) or not simulator.copyable:
+        return np.zeros_like(value)
+    rewards = simulator.reward_space
+    span = rewards.high.clip(min=0) - rewards.low.clip(max=0)
+    return np.where(np.isfinite(span), span, np.maximum(abs(value), 1.0))
+
+
+def _sensitivity(utility: CheckedUtility, value: Floats, shifts: Floats) -> float:
+    """The most that the utility changes when one objective moves by its shift."""
+    if not shifts.any():
+        return 0.0
+    try:
+        moved = utility.unchecked(
+            np.vstack([value, value + np.diag(shifts), value - np.diag(shifts)])
+        )
+    except InputError:  # no policy need reach these returns
+        return 0.0
+    changes = abs(moved - moved[0])
+    return float(changes[np.isfinite(changes)].max(initial=0))
