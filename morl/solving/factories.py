@@ -130,19 +130,21 @@ def _registered(name: str) -> type[Solver]:
 
 def all_settings(solver: Solver) -> dict[str, Any]:
     """The settings, defaults included, as plain data."""
-    return plain(solver.settings if isinstance(solver, FunctionSolver) else solver.model_dump())
+    settings = solver.settings if isinstance(solver, FunctionSolver) else solver.model_dump()
+    return plain(settings, by_repr=False)
 
 
-def plain(settings: dict[str, Any]) -> dict[str, Any]:
+def plain(settings: dict[str, Any], by_repr: bool = True) -> dict[str, Any]:
     """Settings as JSON holds them. Any other object stands as its name and fingerprint."""
 
     def describe(value: Any) -> Any:
-        if hasattr(value, "tolist"):
+        if hasattr(value, "tolist") and not inspect.isclass(value):
             return value.tolist()
         if isinstance(value, range):
             return list(value)
         if isinstance(value, Path):
             return str(value)
-        return f"{getattr(value, '__name__', type(value).__name__)}#{fingerprint(value)[:8]}"
+        name = getattr(value, "__name__", type(value).__name__)
+        return f"{name}#{fingerprint(value, by_repr)[:8]}"
 
     return dict(json.loads(json.dumps(settings, default=describe)))

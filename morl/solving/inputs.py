@@ -28,17 +28,21 @@ A path is relative if the job gave it so. `FOLDER/*` stands for a folder's names
 read a file beside itself, since a copy of the module would read another.
 """
 
-_PRESENT = "present"
+ANY_CODE = "*"
+"""Among the code that a job reaches: it may share anything with another job."""
+
+_PRESENT, _OPAQUE = "present", "<an object that has no fingerprint>"
 _LIBRARIES = Path(__file__).parents[1], Path(sysconfig.get_path("stdlib"))
 _SYSTEM = "/proc", "/sys", "/dev", "/etc", "/usr/lib", "/usr/share", platformdirs.user_cache_dir()
 _NOT_DATA = tuple(os.path.join(each, "") for each in (*_LIBRARIES, *_SYSTEM))
 _MACHINERY = (
     *("importlib._bootstrap", "importlib.metadata.", "zipimport.", "linecache.", "inspect."),
-    *("numba.", "morl.core.compile.", "morl.reference.cache.", f"{__name__}."),
+    *("numba.", "morl.core.compile.", "morl.reference.cache.", "morl.solving.fingerprints."),
+    f"{__name__}.",
 )
 
 _open_blocks: list["_Block"] = []
-_earlier: list[tuple[frozenset[str] | None, Files]] = []
+_earlier: dict[frozenset[str], Files] = {}
 _stat = os.stat
 
 
@@ -61,22 +65,25 @@ def files_read() -> Iterator[Files]:
         files.update(block.finish())
 
 
-def depends_on(paths: Iterable[str], code: Iterable[str]) -> None:
-    """Tell the open block which strings of a job may name files, and which user's code it reaches.
+def is_watching() -> bool:
+    return bool(_open_blocks)
 
-    Such files count although C code opens them. What earlier blocks read counts only if they
-    shared some of that code.
+
+def depends_on(paths: Iterable[str], code: Iterable[str], opaque: bool) -> None:
+    """Tell the open block which strings of its job may name files, and which code it reaches.
+
+    Such files count although C code opens them. What earlier blocks read then counts only if they
+    share some of that code. The result of an `opaque` job is never `unchanged`.
     """
-    for block in _open_blocks[-1:]:
-        block.code = frozenset(code) | (block.code or frozenset())
-        for name in paths:
-            if os.path.isfile(name) and _is_data(path := os.path.abspath(name)):
-                block.named[path] = name, _state(path)
+    block = _open_blocks[-1]
+    block.code = frozenset(code) | (block.code or frozenset())
+    block.named.update(paths)
+    block.is_opaque |= opaque
 
 
 def unchanged(files: Files) -> bool:
     """Whether a job would find now what it found then."""
-    return all(_state(name, then) == then for name, then in files.items())
+    return _OPAQUE not in files and all(_state(name, then) == then for name, then in files.items())
 
 
 class _Block:
@@ -87,12 +94,13 @@ class _Block:
         self.code: frozenset[str] | None = None
         self.found: Files = {}
         self.listed: dict[str, list[str]] = {}
-        self.named: dict[str, tuple[str, str | None]] = {}
+        self.named: set[str] = set()
+        self.opened: set[str] = set()
         self.names: dict[str, str] = {}
         self.places: Files = {}
         self.made: set[str] = set()  # written without a look at what was there
         self.rewritten: set[str] = set()
-        self.by_user = False
+        self.is_opaque = False
 
     def read(self, name: str, how: str, caller: FrameType) -> None:
         path = os.path.abspath(name)
@@ -100,7 +108,6 @@ class _Block:
             return
         relative = not os.path.isabs(name)
         self.names.setdefault(path, os.path.relpath(path, self.folder) if relative else path)
-        self.by_user |= bool(users)
         for module, file in users.items():
             if not relative and Path(path).is_relative_to(Path(file).parent):
                 self.places[f"<{module}>"] = os.path.dirname(file)
@@ -112,6 +119,7 @@ class _Block:
             self.made.add(path)
         elif self.found.get(path) in (None, _PRESENT) or path in self.rewritten:
             self.found[path] = _state(path)
+            self.opened.add(self.names[path])
 
     def write(self, name: str, appends: bool = False) -> None:
         path = os.path.abspath(name)
@@ -120,38 +128,53 @@ class _Block:
     def _is_own(self, path: str) -> bool:
         return path in self.made or any(str(each) in self.made for each in Path(path).parents)
 
+    def _is_new(self, path: str) -> bool:
+        return self.start < _stat(path).st_mtime <= time.time() + 1
+
     def _saved_from_c(self, path: str) -> bool:
         """A binary file that appears during the job, as `torch.save` makes them unseen."""
         if self.found.get(path) not in (None, _PRESENT) or not os.path.isfile(path):
             return False
         with contextlib.suppress(OSError), open(path, "rb") as file:
-            return os.path.getmtime(path) > self.start and b"\0" in file.read(1024)
+            return self._is_new(path) and b"\0" in file.read(1024)
         return False
 
     def finish(self) -> Files:
-        for path, (name, state) in self.named.items():
-            if self.found.get(path) in (None, _PRESENT) and not self._saved_from_c(path):
-                self.names[path], self.found[path] = name, state
-                if path not in self.rewritten or state == _state(path):
-                    continue
-                del self.found[path]
+        own, files = self._own_files(), dict[str, str | None]()
+        code = frozenset([ANY_CODE]) if self.code is None else self.code
+        written = self.made | self.rewritten
+        for theirs, earlier in _earlier.items():
+            for name in [name for name in earlier if os.path.abspath(name) in written]:
+                del earlier[name]
+            if code and (code & theirs or ANY_CODE in code | theirs):
+                files = _merged(files, earlier)
+        # A file that it only names or looks for may have been read earlier, and edited since.
+        files = _merged(own, files) | {name: own[name] for name in self.opened & own.keys()}
+        if code and own:
+            _earlier.setdefault(code, {}).update({name: files[name] for name in own})
+        return files | ({_OPAQUE: None} if self.is_opaque else {})
+
+    def _own_files(self) -> Files:
+        for name in self.named:
+            path = os.path.abspath(os.path.join(self.folder, name))
+            unread = self.found.get(path) in (None, _PRESENT) and os.path.isfile(path)
+            if unread and _is_data(path) and not self._is_new(path):
+                self.names[path], self.found[path] = name, _state(path)
         own = dict(self.places)
         for path, state in self.found.items():
             changed = path in self.rewritten and (state == _PRESENT or _state(path) != state)
             if not (changed or self._is_own(path) or self._saved_from_c(path)):
                 own[self.names[path]] = state
+        written = [Path(each) for each in self.made | self.rewritten]
         for path, names in self.listed.items():
-            written = [Path(each) for each in self.made | self.rewritten]
             suffixes = sorted({each.suffix for each in written if str(each.parent) == path})
-            key = "|".join([f"{self.names[path]}/*", *suffixes])
-            own[key] = _names_digest(names, suffixes)
-        files: Files = {}
-        for code, earlier in _earlier:
-            if self.code is None or (self.code and (code is None or code & self.code)):
-                files |= {k: v for k, v in earlier.items() if not self._is_own(os.path.abspath(k))}
-        if self.by_user and own and (self.code, own) not in _earlier[-1:]:
-            _earlier.append((self.code, own))
-        return files | own
+            own["|".join([f"{self.names[path]}/*", *suffixes])] = _names_digest(names, suffixes)
+        return own
+
+
+def _merged(first: Files, second: Files) -> Files:
+    """The second decides, unless it knows only that a file was there."""
+    return second | first | {name: state for name, state in second.items() if state != _PRESENT}
 
 
 @functools.cache
@@ -170,7 +193,7 @@ def _noting_stat(path: Any, **options: Any) -> os.stat_result:
 
 
 _EVENTS = {"open", "os.stat", "os.listdir", "os.scandir", "os.mkdir", "os.remove", "os.rename"}
-_EVENTS |= {"sqlite3.connect", "subprocess.Popen"}
+_EVENTS |= {"sqlite3.connect", "subprocess.Popen", "exec"}
 
 
 def _hear(event: str, arguments: tuple[Any, ...]) -> None:
@@ -179,6 +202,8 @@ def _hear(event: str, arguments: tuple[Any, ...]) -> None:
     block, caller = _open_blocks[-1], sys._getframe(1)
     if event == "os.stat":
         caller = caller.f_back or caller
+    if event == "exec":
+        return _hear_import(block, getattr(arguments[0], "co_filename", "<"), caller)
     with contextlib.suppress(TypeError, ValueError, OSError):  # a descriptor, or not a path
         name = os.fsdecode(arguments[0] or ".")
         if event == "open":
@@ -204,6 +229,19 @@ def _hear(event: str, arguments: tuple[Any, ...]) -> None:
             block.write(name)
 
 
+def _hear_import(block: _Block, file: str, frame: FrameType | None) -> None:
+    """A module that a function imports, perhaps by a name that it computes, counts as data."""
+    while frame and str(frame.f_globals.get("__name__")).startswith("importlib"):
+        frame = frame.f_back
+    in_function = frame and frame.f_code.co_name != "<module>"
+    if frame and in_function and _is_users(frame.f_code.co_filename) and os.path.isfile(file):
+        block.read(file, "open", frame)
+
+
+def _is_users(file: str) -> bool:
+    return _is_data(file) and not file.startswith(("<string>", "<frozen"))
+
+
 def _is_data(path: str) -> bool:
     elsewhere = path.startswith(_NOT_DATA) and not path.startswith("/dev/shm/")
     return not (elsewhere or is_installed(Path(path)) or "__pycache__" in path)
@@ -216,7 +254,7 @@ def _users(frame: FrameType | None) -> dict[str, str] | None:
         module, file = str(frame.f_globals.get("__name__")), frame.f_code.co_filename
         if f"{module}.".startswith(_MACHINERY):
             return users or None
-        if _is_data(file) and not file.startswith(("<string>", "<frozen")):
+        if _is_users(file):
             users[module] = file
         frame = frame.f_back
     return users

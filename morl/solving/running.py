@@ -22,6 +22,7 @@ from morl.evaluation.returns.utility import CheckedUtility, check_criterion
 from morl.evaluation.sets import JUDGED_EPISODES, AnswerEvaluator
 from morl.solving.checkpoint import Checkpoint
 from morl.solving.factories import find_solver
+from morl.solving.fingerprints import declare_inputs
 from morl.solving.stopwatch import Stopwatch
 
 
@@ -119,6 +120,7 @@ def run_and_judge(
 ) -> list[tuple[SolutionSet, tuple[Checkpoint, ...]]]:
     """Run the solver once, and evaluate each of its answers on all of `instances`."""
     watch = watch or Stopwatch()
+    declare_inputs(solver, *instances, *task.training[:1], task.utility)
     with watch.running(), seeded_global_generators(task.seed):
         _check_fit(solver, task)
         evaluators = [judge_of(solver, task, each, episodes, weights) for each in instances]

@@ -70,7 +70,7 @@ def home_module(thing: Any) -> str:
         return thing.__name__
     inner = thing.func if isinstance(thing, functools.partial) else thing
     named = inspect.isroutine(inner) or inspect.isclass(inner)
-    return str(inner.__module__ if named else type(inner).__module__)
+    return str(getattr(inner if named else type(inner), "__module__", None))
 
 
 def local_modules(things: Iterable[Any]) -> list[ModuleType]:
