@@ -5,7 +5,7 @@ The original is handed the twin's random draws, so that the two must agree under
 
 import contextlib
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import gymnasium
@@ -25,10 +25,21 @@ from morl.errors import InputError, UnsupportedError
 
 _STEPS, _LONGEST_EPISODE, _ALL_STATES = 4000, 1000, 400
 _MARGIN = 1e-9
+_LOGIC_ERRORS = ArithmeticError, AssertionError, AttributeError, LookupError, TypeError, ValueError
 
 
 class _DifferenceError(Exception):
     pass
+
+
+def _of_original(call: Callable[..., Any], *arguments: Any) -> Any:
+    """An error in the original's logic is a difference. An accident, as a full disk, is none."""
+    try:
+        return call(*arguments)
+    except (InputError, OSError):
+        raise
+    except _LOGIC_ERRORS as error:
+        raise _DifferenceError(f"it raised {error!r}") from error
 
 
 class _TwinsDraws(np.random.Generator):
@@ -38,6 +49,8 @@ class _TwinsDraws(np.random.Generator):
         super().__init__(np.random.PCG64(0))
         self.stream = new_stream(0)
         self.forced: list[float] = []
+        # Compile now, so that a failure to do so is not taken for the original's.
+        self.random(), self.uniform(0.0, 1.0), self.standard_normal(1), self.integers(0, 1, 1)
 
     def random(self) -> float:  # type: ignore[override]
         return self.forced.pop() if self.forced else streams.uniform(self.stream)
@@ -66,10 +79,10 @@ def check_twin(
     twin = twin.replace(horizon=min(own_limit or _LONGEST_EPISODE, _LONGEST_EPISODE))
     simulator, draws = twin.simulator, _TwinsDraws()
     try:
-        with global_generators_kept(), contextlib.closing(original.make()) as env:
+        with global_generators_kept(), contextlib.closing(_of_original(original.make)) as env:
             env.unwrapped.np_random = draws
             for mine in getattr(env.unwrapped, "mines", ()):  # they draw from NumPy's global one
-                for ore in mine.distributions:
+                for ore in getattr(mine, "distributions", ()):
                     ore.random_state = draws
             ours, theirs = simulator.public_observation_space, env.observation_space
             seen = [(type(space), space.shape, space.dtype) for space in (ours, theirs)]
@@ -78,13 +91,10 @@ def check_twin(
             if simulator.finite:
                 _compare_transitions(twin, env, draws)
             _compare_episodes(twin, env, draws, own_limit, plans)
-    except InputError as error:
-        raise UnsupportedError(str(error)) from error
-    except Exception as error:
-        how = error if isinstance(error, _DifferenceError) else f"it raised {error!r}"
+    except _DifferenceError as error:
         raise UnsupportedError(
             f"the installed {original.env_id} differs from our twin, which follows MO-Gymnasium "
-            f"1.3.3, so nothing is certified: {how}"
+            f"1.3.3, so nothing is certified: {error}"
         ) from error
 
 
@@ -118,10 +128,10 @@ def _compare_transitions(twin: Instance, env: gymnasium.Env[Any, Any], draws: _T
     known, places = {first.tobytes()}, set()
 
     def replay(history: list[tuple[int, float]]) -> Any:
-        env.reset()
+        _of_original(env.reset)
         for action, draw in history:
             draws.forced = [draw]
-            result = env.step(action)
+            result = _of_original(env.step, action)
         return result
 
     for (state, history), action in ((p, a) for p in pending for a in range(simulator.n_actions)):
@@ -160,12 +170,12 @@ def _compare_episodes(
 
     def play(choose: Act) -> int:
         begin(world)
-        _compare([], (world.observation, world.reward, False), env.reset()[:1])
+        _compare([], (world.observation, world.reward, False), _of_original(env.reset)[:1])
         actions, status = [], RUNNING
         while status == RUNNING:
             actions.append(action := choose(world.observation))
             status = act(world, simulator.checked_action(action))
-            observation, reward, *ends, _ = env.step(action)
+            observation, reward, *ends, _ = _of_original(env.step, action)
             ours = (
                 world.observation,
                 world.reward,
