@@ -53,7 +53,7 @@ def instance_from_gymnasium(
         As for `gymnasium.make`.
     explore
         Build the model by search, which works for any registered environment that is finite and
-        deterministic, and shows its whole state. It may have up to 50,000 states.
+        deterministic. It may have up to 50,000 states.
 
     Returns
     -------
@@ -63,7 +63,8 @@ def instance_from_gymnasium(
     ------
     UnsupportedError
         If the id has no twin, a keyword is not modelled, or the installed environment differs.
-        With `explore`, if the environment proves to be random or to hide state.
+        With `explore`, if the environment proves to be random, or to hide state that cannot be
+        read.
 
     Examples
     --------
@@ -91,7 +92,7 @@ def instance_from_gymnasium(
     twin = _built(name, {**original.spec.kwargs, **keywords})
     limits = asked or original.spec.max_episode_steps, twin.own_limit
     instance = twin.instance.replace(gamma=gamma, horizon=min(filter(None, limits)))
-    check_twin(instance, original, twin.own_limit, twin.plans)
+    check_twin(instance, original, twin.own_limit, twin.plans())
     return instance
 
 
@@ -112,7 +113,7 @@ def twin_of(original: GymnasiumInstance) -> Instance:
     twin = instance_from_gymnasium(
         original.env_id,
         gamma=original.gamma,
-        horizon=original.horizon or _ENDLESS,
+        horizon=original.time_limit or _ENDLESS,
         kwargs=original.kwargs,
     )
     return twin.replace(horizon=None) if twin.horizon == _ENDLESS else twin
@@ -139,7 +140,7 @@ def reference_of(
         except (UnsupportedError, TooLargeError) as error:
             warnings.warn(f"{instance.env_id} has no certified front: {error}", stacklevel=2)
     if (points := instance.declared_front()) is None:
-        raise UnsupportedError(f"{instance.env_id} declares no Pareto front")
+        raise UnsupportedError(instance.no_declared_front)
     prune = metrics.pareto_front if kind == "pareto" else metrics.convex_coverage_set
     method = "the environment's own pareto_front, pruned"
     return Reference(prune(points), "declared", method=method), ()
@@ -159,7 +160,7 @@ def _computed(
 class _Twin(NamedTuple):
     instance: Instance
     own_limit: int | None = None  # the step at which the original ends without any wrapper
-    plans: Sequence[Policy] = ()  # for the check, to places that random play would miss
+    plans: Callable[[], Sequence[Policy]] = tuple  # to places that the check's random play misses
 
 
 def _built(name: str, keywords: dict[str, Any]) -> _Twin:
@@ -170,7 +171,7 @@ def _built(name: str, keywords: dict[str, Any]) -> _Twin:
             if key not in modelled:
                 raise ValueError(unknown_name("keyword", key, modelled))
         return build(**keywords)
-    except (ValueError, TypeError, LookupError, OSError) as error:
+    except (ValueError, TypeError, LookupError) as error:
         raise UnsupportedError(f"{name} has no twin with these keywords: {error}") from error
 
 
@@ -235,6 +236,8 @@ def _minecart(
     if image_observation or not incremental_frame_skip:
         raise ValueError("image_observation must be False, and incremental_frame_skip True")
     file = Path(config) if config else files("mo_gymnasium.envs.minecart") / "mine_config.json"
+    if not file.is_file():
+        raise ValueError(f"there is no file {file}")
     given = json.loads(file.read_bytes())
     mines = [mine for mine in given.get("mines", ()) if len(mine.get("distributions", ())) == 2]
     deviations = {deviation for mine in mines for _, deviation in mine["distributions"]}
@@ -243,7 +246,7 @@ def _minecart(
     keys = {"deviation": deviations.pop(), "capacity": given["capacity"], "frames": frame_skip}
     rows = [(m["x"], m["y"], *(mean for mean, _ in m["distributions"])) for m in mines]
     cart: Any = _standard("minecart", mines=rows, **keys)
-    return _Twin(cart, plans=round_trips(cart.replace(deviation=0), (0.1,)))
+    return _Twin(cart, plans=lambda: round_trips(cart.replace(deviation=0), (0.1,)))
 
 
 def _water_reservoir(

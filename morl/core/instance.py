@@ -86,6 +86,11 @@ class Instance(Settings):
         return self
 
     @property
+    def proven(self) -> bool:
+        """False for a model that is only assumed to fit its problem: no optimum of it is exact."""
+        return True
+
+    @property
     def n_objectives(self) -> int:
         return len(self.objectives)
 

@@ -6,29 +6,37 @@ These rules are plain Python, so loops written with `rules_kernel` run uncompile
 import contextlib
 import copy
 import importlib
+import math
 import sys
 import warnings
 import weakref
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import gymnasium
 import numpy as np
 from gymnasium import spaces
 from gymnasium.envs.registration import EnvSpec, find_highest_version, parse_env_id
+from gymnasium.wrappers import TimeLimit
 from pydantic import Field
 
 from morl.core.arrays import Array, Flags, Floats, Stream
 from morl.core.compile.kernel import rules_parameters
+from morl.core.global_generators import global_generators_kept
 from morl.core.instance import Instance
 from morl.core.random import below
 from morl.core.registry import TWINS
 from morl.core.simulator import Simulator
+from morl.envs.generators import GENERATORS, force_draws, with_global_ones
 from morl.errors import InputError, UnsupportedError, from_extra
 
-_HARMLESS_STEPS = (
+LONGEST_EPISODE = 100_000
+"""Without a discount or a time limit, an episode that lasts so long is taken not to end."""
+
+_TRIAL_STEPS = 1000
+_HARMLESS = (
     *("Wrapper", "ObservationWrapper", "OrderEnforcing", "PassiveEnvChecker", "TimeLimit"),
     *("RecordEpisodeStatistics", "MORecordEpisodeStatistics"),
 )
@@ -42,6 +50,7 @@ class Playing:
     observation: Any = None
     info: dict[str, Any] = field(default_factory=dict)
     ends: tuple[bool, bool] = (False, False)  # terminated, truncated
+    steps: int = 0
 
 
 @rules_parameters
@@ -50,6 +59,8 @@ class Params(NamedTuple):
     # Each state array stands for an environment of its own, so that the judge's episodes do not
     # disturb a solver's.
     by_state: dict[int, Playing]
+    name: str
+    must_end_by: int | None
 
     def playing(self, state: Array) -> Playing:
         if id(state) not in self.by_state:
@@ -65,6 +76,7 @@ def _close(by_state: dict[int, Playing], key: int) -> None:
 def reset(params: Params, state: Array, rng: Stream) -> None:
     now = params.playing(state)
     now.observation, now.info = now.env.reset(seed=int(below(rng, 2**31)))
+    now.steps = 0
 
 
 def step(params: Params, state: Array, action: Any, rng: Stream, reward: Floats) -> bool:
@@ -75,9 +87,10 @@ def step(params: Params, state: Array, action: Any, rng: Stream, reward: Floats)
     else:
         action = np.clip(np.reshape(action, space.shape), space.low, space.high).astype(space.dtype)
     now.observation, paid, terminated, truncated, now.info = now.env.step(action)
-    if (parts := np.ravel(np.asarray(paid))).shape != reward.shape:
-        raise InputError(f"the environment has {len(reward)} objectives, but paid {paid!r:.60}")
-    reward[:], now.ends = parts, (bool(terminated), bool(truncated))
+    reward[:], now.ends = reward_parts(paid, len(reward)), (bool(terminated), bool(truncated))
+    now.steps += 1
+    if now.steps == params.must_end_by and not any(now.ends):
+        raise endless_episode(params.name, f"has not ended after {now.steps:,} steps")
     return any(now.ends)
 
 
@@ -88,6 +101,27 @@ def observe(params: Params, state: Array, rng: Stream, observation: Array) -> No
 
 def legal(params: Params, state: Array, mask: Flags) -> None:
     mask[:] = params.playing(state).info.get("action_mask", True)
+
+
+def reward_parts(paid: Any, count: int) -> Floats:
+    if len(parts := np.asarray(paid, dtype=float).ravel()) != count:
+        raise InputError(
+            f"the environment's first reward had {count} number{'s' * (count != 1)}, but then it "
+            f"paid {paid!r:.60}: every step must pay one for each objective"
+        )
+    return parts
+
+
+def endless_episode(env_id: str, how: str) -> InputError:
+    return InputError(
+        f"{env_id} has no time limit and an episode {how}, so with gamma=1 it has no value: "
+        "give a horizon, or a gamma below 1"
+    )
+
+
+def layers_of(env: gymnasium.Env[Any, Any]) -> list[Any]:
+    """The wrappers from the outside in, and then the environment itself."""
+    return [env, *layers_of(env.env)] if isinstance(env, gymnasium.Wrapper) else [env]
 
 
 def flat_observation(space: spaces.Space[Any], observation: Any) -> Array:
@@ -134,7 +168,7 @@ class Trial(NamedTuple):
 
 
 def _try_out(make: Callable[[], gymnasium.Env[Any, Any]]) -> Trial:
-    with contextlib.closing(make()) as env:
+    with global_generators_kept(), contextlib.closing(make()) as env:
         info, acts = env.reset(seed=0)[1], copy.deepcopy(env.action_space)
         mask = np.asarray(info.get("action_mask", ()))
         masked = isinstance(acts, spaces.Discrete) and mask.shape == (acts.n,)
@@ -144,27 +178,47 @@ def _try_out(make: Callable[[], gymnasium.Env[Any, Any]]) -> Trial:
         declared = getattr(env.unwrapped, "reward_space", None)
         fits = declared is not None and np.size(declared.low) == np.size(paid)
         rewards: Any = declared if fits else spaces.Box(-np.inf, np.inf, (int(np.size(paid)),))
-        layer: Any = env
-        while isinstance(layer, gymnasium.Wrapper) and _keeps_returns(layer):
-            layer = layer.env
-        own, scalar = layer is env.unwrapped and (fits or declared is None), np.ndim(paid) == 0
+        own = all(map(_keeps_returns, layers_of(env)[:-1])) and (fits or declared is None)
+        scalar = np.ndim(paid) == 0
         seen = env.observation_space
         return Trial(seen, acts, rewards, scalar and not fits, masked, has_info, own)
 
 
 def _keeps_returns(wrapper: gymnasium.Wrapper[Any, Any, Any, Any]) -> bool:
-    """Any other `step` might change a reward, however rarely."""
-    step = type(wrapper).step
-    theirs = step.__module__.startswith(("gymnasium.", "mo_gymnasium."))
-    return theirs and step.__qualname__.removesuffix(".step") in _HARMLESS_STEPS
+    """Any other `step` might change a reward, however rarely, and any other `reset` the start."""
+    return all(
+        method.__module__.startswith(("gymnasium.", "mo_gymnasium."))
+        and method.__qualname__.partition(".")[0] in _HARMLESS
+        for method in (type(wrapper).step, type(wrapper).reset)
+    )
 
 
-def _simulator(
-    make: Callable[[], gymnasium.Env[Any, Any]], trial: Trial, deterministic: bool
-) -> Simulator:
+def _forced_play(instance: "GymnasiumInstance", high: bool) -> list[Any]:
+    """What the same random actions show and earn, when every draw is low or every draw is high."""
+    shown: list[Any] = []
+    paid: Any
+    with global_generators_kept(), contextlib.closing(instance.make()) as env:
+        info, acts = env.reset(seed=int(high))[1], copy.deepcopy(env.action_space)
+        acts.seed(0)
+        clock, ended = 0, True
+        for _ in range(_TRIAL_STEPS):
+            held = (value for layer in layers_of(env) for value in vars(layer).values())
+            force_draws(with_global_ones(v for v in held if isinstance(v, GENERATORS)), high)
+            if ended:
+                (seen, info), paid, ends, clock = env.reset(), 0.0, [False], 0
+            else:
+                mask = np.asarray(info["action_mask"], np.int8) if instance.trial.masked else None
+                seen, paid, *ends, info = env.step(acts.sample(mask))
+                clock += 1
+            ended = any(ends) or clock == instance.horizon
+            flat = flat_observation(env.observation_space, seen)
+            shown.append((flat.tobytes(), np.asarray(paid, float).tobytes(), ended))
+    return shown
+
+
+def _simulator(params: Params, trial: Trial, deterministic: bool) -> Simulator:
     """Tuples and dictionaries of observations are flattened. A truncation counts as the end."""
     seen, acts, rewards = trial[:3]
-    params = Params(make, {})
     if isinstance(acts, spaces.Discrete):
         acts = spaces.Discrete(int(acts.n))
     elif isinstance(acts, spaces.Box):
@@ -200,9 +254,12 @@ class GymnasiumInstance(Instance):
     env_id, kwargs
         As for `gymnasium.make`.
     deterministic
-        Your word that nothing in it is random, so that one episode gives a policy's value.
+        Nothing in it is random, so that one episode gives a policy's value. That is tested.
     horizon
         Takes the place of the environment's registered time limit, which is its default.
+    must_end
+        An episode that reaches the horizon is an error. It is set where there is neither a time
+        limit nor a discount.
     """
 
     domain: ClassVar[str] = "gymnasium"
@@ -210,13 +267,29 @@ class GymnasiumInstance(Instance):
     env_id: str
     kwargs: dict[str, Any] = Field(default_factory=dict)
     deterministic: bool = False
+    must_end: bool = False
 
     def __init__(self, /, **values: Any) -> None:
         _register_mo_gymnasium()
-        spec = _spec(str(values.get("env_id")))
-        if spec and spec.max_episode_steps:
-            values.setdefault("horizon", spec.max_episode_steps)
+        name = str(values.get("env_id"))
+        if "horizon" not in values and (module := name.rpartition(":")[0]):
+            with contextlib.suppress(ImportError):  # `make` reports it
+                importlib.import_module(module)
+        registered = spec.max_episode_steps if (spec := _spec(name)) else None
+        horizon = values.setdefault("horizon", registered)
+        if horizon is None and registered is None and values.get("gamma", 1) == 1:
+            values |= {"horizon": LONGEST_EPISODE, "must_end": True}
         super().__init__(**values)
+
+    def replace(self, **changes: Any) -> Self:
+        if self.must_end and changes.keys() & {"gamma", "horizon"}:
+            changes = {"horizon": None, "must_end": False, **changes}
+        return super().replace(**changes)
+
+    @property
+    def time_limit(self) -> int | None:
+        """The step at which an episode is cut short."""
+        return None if self.must_end else self.horizon
 
     @property
     def spec(self) -> EnvSpec | None:
@@ -263,15 +336,44 @@ class GymnasiumInstance(Instance):
         return twin
 
     def declared_front(self) -> Floats | None:
-        """The environment's own `pareto_front(gamma)`, unless a wrapper alters the reward."""
+        """The environment's own `pareto_front(gamma)`, unless it is for other episodes than these.
+
+        A wrapper may alter the rewards, and a shorter time limit may put points out of reach.
+        """
         with contextlib.closing(self.make()) as env:
             declare = getattr(env.unwrapped, "pareto_front", None)
             if declare is None or not self.trial.pays_its_own:
                 return None
-            return np.array(declare(gamma=self.gamma), dtype=float)
+            inner = [each._max_episode_steps for each in layers_of(env) if type(each) is TimeLimit]
+            registered = self.spec.max_episode_steps if self.spec else None
+            usual = min(filter(None, [*inner, registered]), default=math.inf)
+            if (steps := min([*inner, self.time_limit or math.inf])) < usual:
+                return None
+            points = np.array(declare(gamma=self.gamma), dtype=float)
+        # The registered limit, too, may be shorter than the one that the author had in mind.
+        return points if math.isinf(steps) or self._can_pay(points, int(steps)) else None
+
+    @property
+    def no_declared_front(self) -> str:
+        return (
+            f"{self.env_id} declares no Pareto front that holds for this horizon and its wrappers"
+        )
+
+    def _can_pay(self, points: Floats, steps: int) -> bool:
+        rewards, length = self.trial.reward_space, self.replace(horizon=steps).discounted_length
+        low, high = rewards.low.clip(max=0), rewards.high.clip(min=0)
+        means = points / (length * (1 + 1e-5))  # beyond single precision
+        return bool(((low <= means) & (means <= high)).all())
 
     def build_simulator(self) -> Simulator:
-        return _simulator(self.make, self.trial, self.deterministic)
+        params = Params(self.make, {}, self.env_id, self.horizon if self.must_end else None)
+        simulator = _simulator(params, self.trial, self.deterministic)
+        if self.deterministic and _forced_play(self, False) != _forced_play(self, True):
+            raise InputError(
+                f"{self.env_id} is random, since the same actions gave other results under other "
+                "draws: leave out deterministic = true"
+            )
+        return simulator
 
     @cached_property
     def trial(self) -> Trial:

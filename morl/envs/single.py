@@ -227,7 +227,8 @@ class Environment(gymnasium.Env[Any, Any]):
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             front = reference_front(instance, kind="pareto")
         if front.error > 0:
-            warnings.warn(f"this front is approximate: ε ≤ {front.error:.3g}", stacklevel=2)
+            bound = f"ε ≤ {front.error:.3g}" if np.isfinite(front.error) else "nothing is proven"
+            warnings.warn(f"this front is approximate: {bound}", stacklevel=2)
         return list(front.values.copy())
 
     def __getstate__(self) -> dict[str, Any]:

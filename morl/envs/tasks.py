@@ -163,9 +163,11 @@ class _ForeignEnvironment(TaskEnvironment):
 
     def pareto_front(self, gamma: float | None = None) -> list[Floats]:
         instance: Any = self.instance if gamma is None else self.instance.replace(gamma=gamma)
-        if (front := instance.declared_front()) is None:
-            raise UnsupportedError(f"{instance.env_id} declares no Pareto front")
-        return list(front)
+        if (front := instance.declared_front()) is not None:
+            return list(front)
+        if (twin := instance.modelled) is instance:
+            raise UnsupportedError(instance.no_declared_front)
+        return Environment(twin).pareto_front()
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):

@@ -105,7 +105,8 @@ def optimal_policy(
         induction = _induction(instance, checked)
         with contextlib.suppress(TooLargeError):
             best = induction.exactly()
-            return OptimalPolicy(best.policy, best.value, 0.0, method="induction over returns")
+            error = 0.0 if instance.proven else math.inf
+            return OptimalPolicy(best.policy, best.value, error, method="induction over returns")
         if not instance.simulator.deterministic:
             return _best_on_a_grid(instance, induction, checked)
     except TooLargeError:

@@ -10,8 +10,10 @@ import pytest
 
 import morl
 from morl import metrics
-from morl.benchmarks.twins import KNOWN_IDS
+from morl.benchmarks import twin_check
+from morl.benchmarks.twins import KNOWN_IDS, reference_of
 from morl.core.fields import flattened
+from morl.envs.foreign import GymnasiumInstance
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -164,6 +166,28 @@ def test_an_installation_that_differs_is_refused(monkeypatch, name, attribute, c
     monkeypatch.setattr(kind, "__init__", altered)
     with pytest.raises(morl.UnsupportedError, match=r"nothing is certified: (after|its spaces)"):
         morl.instance_from_gymnasium(name)
+
+
+@pytest.mark.parametrize(
+    ("ours", "accident"),
+    [
+        (True, OSError(28, "No space left on device")),
+        (True, ValueError("a damaged kernel")),
+        (False, OSError(24, "Too many open files")),
+        (False, MemoryError()),
+    ],
+)
+def test_an_accident_is_not_taken_for_a_difference(monkeypatch, ours, accident):
+    def fail(*arguments):
+        raise accident
+
+    instance = GymnasiumInstance(env_id="deep-sea-treasure-v0", gamma=0.9)
+    kind = type(original(instance.env_id).unwrapped)
+    monkeypatch.setattr(*((twin_check, "begin") if ours else (kind, "step")), fail)
+    for use in lambda: reference_of(instance, "pareto", None), lambda: instance.modelled:
+        with pytest.raises(type(accident)) as raised:
+            use()
+        assert raised.value is accident
 
 
 def test_other_published_leaves_are_refused(monkeypatch):

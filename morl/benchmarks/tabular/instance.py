@@ -41,6 +41,8 @@ class Explored(Settings):
         Each state's, flattened. With `shape`, `dtype`, `low` and `high` they are the original's.
     depth
         If the search stopped at the horizon, the most steps for which the model holds.
+    assumption
+        What the search could not prove of the environment. Only with None is a front exact.
     """
 
     env_id: str
@@ -50,6 +52,7 @@ class Explored(Settings):
     low: tuple[float, ...]
     high: tuple[float, ...]
     depth: int | None = None
+    assumption: str | None = "is deterministic and shows its whole state"
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -152,6 +155,10 @@ class TabularInstance(Instance):
         return self.names or tuple(f"objective {j}" for j in range(self._n_rewards))
 
     @property
+    def proven(self) -> bool:
+        return not (self.explored and self.explored.assumption)
+
+    @property
     def _n_rewards(self) -> int:
         return self.packed.n_objectives if self.packed else len(self.outcomes[0][4])
 
@@ -198,6 +205,7 @@ class TabularInstance(Instance):
             reward_high=rewards.max(axis=0),
             finite=True,
             deterministic=len(starts) == 1 and len(order) == n_states * n_actions,
+            hidden_state=bool(self.explored and len(set(self.explored.observations)) < n_states),
             state_count=n_states,
         )
 
@@ -209,8 +217,9 @@ class TabularInstance(Instance):
         from morl.reference.fronts import model_front
 
         front = model_front(tabular_model(self), kind, tolerance)
-        assumed = f"assuming that {self.explored.env_id} is deterministic and shows its whole state"
-        return replace(front, method=f"{front.method}, {assumed}")
+        assumed = self.explored.assumption or "reads nothing outside Python, such as the time"
+        method = f"{front.method}, assuming that {self.explored.env_id} {assumed}"
+        return replace(front, error=front.error if self.proven else math.inf, method=method)
 
     def draw(self, ax: "Axes", state: Array) -> None:
         """The states on a ring, with the present one filled."""
