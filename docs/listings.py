@@ -1,4 +1,4 @@
-"""`python docs/listings.py` writes the pages that list the commands and an experiment's keys."""
+"""`python docs/listings.py` writes the pages that list the commands, keys and columns."""
 
 import ast
 import inspect
@@ -14,6 +14,7 @@ from morl.experiments.batches import BenchmarkKeys, GymnasiumKeys, JudgingKeys
 from morl.experiments.loading import ExperimentKeys
 from morl.experiments.roster import SolverKeys
 from morl.reports.choices import Choices
+from morl.scoring.columns import COLUMNS
 
 MADE = "`python docs/listings.py` writes this page from the definitions in the code."
 
@@ -60,7 +61,37 @@ def keys(title, *kinds):
     return f"## {title}\n\n{table(['Key', 'Default', 'Meaning'], rows)}"
 
 
+def columns(title, chosen):
+    places = {"results": "CSV", "recorder": "Recorder", "score": "score"}
+    rows = [
+        [
+            f"`{each.name}`",
+            ", ".join(word for place, word in places.items() if place in each.places),
+            each.meaning,
+            *([("Lower" if each.lower_is_better else "Higher")] if each.title else []),
+        ]
+        for each in chosen
+    ]
+    return f"## {title}\n\n{table(['Column', 'In', 'Meaning', 'Better'][: len(rows[0])], rows)}"
+
+
 def pages():
+    yield (
+        "columns.md",
+        [
+            "# Columns",
+            "`results.csv` (CSV below) has a row per run and checkpoint, and "
+            "`morl.load_results(folder)` gives the same rows as a DataFrame. Write "
+            '`rows["mul"]`, since `rows.mul` is a pandas method. Some columns are also in the dict '
+            "of a [Recorder](recording.md), or in the output of [`morl score`](scoring.md). A cell "
+            "is empty where there is no such score, or where it is too costly.",
+            f"{MADE} A new metric is one entry in `morl/scoring/columns.py`.",
+            columns("Metrics", [each for each in COLUMNS if each.title]),
+            "A report's `metrics` may name any of these that is in `results.csv`. "
+            "[Metrics](metrics.md) has the formulas.",
+            columns("Other columns", [each for each in COLUMNS if not each.title]),
+        ],
+    )
     listed = commands(typer.main.get_command(build_app()), "morl")
     yield "commands.md", ["# Commands", f"`morl COMMAND --help` prints the same. {MADE}", *listed]
     yield (

@@ -394,11 +394,13 @@ COLUMNS: list[Column[Any]] = [
         "`run`, `shipped` (a baseline of the suite), `recorded` (the steps are your own count) or "
         "`imported` (values and steps are claimed)",
     ),
-    _label(
+    Column(
         "reference_hypervolume",
         Scores,
         lambda scores: scores.whole_front.hypervolume,
         "The Pareto reference's hypervolume",
+        needs="reference",
+        places=_RESULTS,
     ),
     Column(
         "weights",

@@ -158,3 +158,27 @@ def test_published_fronts_match_moocore(conformance_data, score):
             [row] = score("--reference", path, *options, half=next(iter(fronts.values()))[::2])
             for ours, theirs in keys.items():
                 assert row[ours] == pytest.approx(expected["even_rows_only"][theirs], rel=1e-9)
+
+
+def test_sets_from_several_problems_are_refused(cli, tmp_path):
+    (file := tmp_path / "a.csv").write_text("env,x,y\nsea,1,2\nsea,2,1\ntree,50,60\n")
+    refused = cli("score", file)
+    assert refused.status and "2 problems" in refused.err
+    assert json.loads(cli("score", file, "--where", "env=tree", "--json").out)[0]["eum"] == 55
+
+
+@pytest.mark.parametrize(
+    ("time", "minimised", "advice"),
+    [
+        (-6, ["--minimise", "0"], "leave it out"),
+        (6, [], "name it"),
+        (6, ["--minimise", "all"], "leave"),
+    ],
+)
+def test_signs_that_contradict_an_instance_are_refused(score, cli, time, minimised, advice):
+    morl.save_instances(morl.instance_from_dict({"domain": "traveller"}), "instance.json")
+    right = ["--reference", "instance.json", *["--minimise", "0"] * (time > 0)]
+    [row] = score(*right, a=[(time, 1, 0), (time, 0, 1)])
+    assert row["additive_epsilon"] == 1
+    refused = cli("score", "a.csv", "--reference", "instance.json", *minimised)
+    assert refused.status and advice in refused.err

@@ -37,12 +37,12 @@ def test_one_more_run_changes_no_other(d, kind):
     before = score([on], runs).rows
     after = score([on], [run(wild, solver="wild", d=d), *runs]).rows[1:].reset_index(drop=True)
     if kind == "convex" and d > 1:  # the Pareto reference is then the union
-        moved = ["reference_hypervolume", *(c.name for c in COLUMNS if c.needs == "reference")]
+        moved = [each.name for each in COLUMNS if each.needs == "reference"]
         before, after = (each.drop(columns=moved, errors="ignore") for each in (before, after))
     pd.testing.assert_frame_equal(before, after, check_exact=True)
-    told = lasting_scores(BenchmarkRecord("b", {}, ()), [on])([runs[-1].checkpoints[-1]])
-    assert {"mul", "normalised_eum", "hypervolume"} < told.keys()
-    assert told == {name: float(after[name].iloc[-1]) for name in told}
+    lasting = lasting_scores(BenchmarkRecord("b", {}, ()), [on])([runs[-1].checkpoints[-1]])
+    assert {"mul", "normalised_eum", "hypervolume"} < lasting.keys()
+    assert lasting == {name: float(after[name].iloc[-1]) for name in lasting}
 
 
 @pytest.mark.parametrize("normalise", [False, True])
