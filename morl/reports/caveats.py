@@ -3,13 +3,14 @@
 Tables mark cells with a letter, and figures say the same in words.
 """
 
+import functools
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from morl.core.arrays import Flags, Ints
-from morl.reports.groups import Group, reference_kinds
+from morl.core.arrays import Ints
+from morl.reports.groups import Group
 from morl.reports.measures import Measure, metric
 
 MEANINGS = {
@@ -39,16 +40,9 @@ _MOST_NAMED = 6
 
 def marks(group: Group, measure: Measure) -> list[str]:
     """For each solver, the letters of the caveats of its final scores."""
-    final = group.final
-
-    def where(name: str, *values: object) -> Flags:
-        found = np.zeros(len(final), dtype=bool)
-        for value in values if name in final else ():
-            found |= final[name].to_numpy() == value
-        return found
-
+    final, where = group.final, group.where
     errors = measure.error or ("eum_loss_standard_error" if measure.column == "eugr" else "")
-    sampled = final[errors].to_numpy() > 0 if errors in final else where("")
+    sampled = final[errors].to_numpy() > 0 if errors in final else where("", "")
     # A sample in which every episode is alike has no standard error.
     estimated = where("values", "estimated") | (sampled & (not errors.startswith("eum")))
     by_run = {
@@ -77,6 +71,7 @@ def legend(letters: Iterable[str]) -> list[str]:
     return [f"{letter}: {meaning}." for letter, meaning in MEANINGS.items() if letter in found]
 
 
+@functools.cache
 def in_words(letters: str) -> str:
     words = [meaning for letter, meaning in MEANINGS.items() if letter in letters and letter != "?"]
     return "; ".join(words if set("cew") & set(letters) else ["exact", *words])
@@ -108,7 +103,7 @@ def brief_notes(group: Group, measure: Measure) -> list[str]:
 
 
 def reference_of(group: Group, measure: Measure) -> str:
-    return reference_kinds(group.final, measure.reference) if measure.reference else ""
+    return group.reference(measure.reference) if measure.reference else ""
 
 
 def ref_point_of(group: Group, measure: Measure) -> str:

@@ -1,9 +1,9 @@
 """The runs that may be pooled with one another."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -62,6 +62,17 @@ class Group:
     @cached_property
     def final(self) -> pd.DataFrame:
         return self.rows[self.rows["final"]]
+
+    @cached_property
+    def where(self) -> Callable[[str, object], Flags]:
+        """`where(column, value)` flags the final rows that have that value."""
+        final, none = self.final, np.zeros(len(self.final), dtype=bool)
+        return cache(lambda name, value: final[name].to_numpy() == value if name in final else none)
+
+    @cached_property
+    def reference(self) -> Callable[[str], str]:
+        """`reference(prefix)` gives the `reference_kinds` of the final rows."""
+        return cache(partial(reference_kinds, self.final))
 
     @cached_property
     def solvers(self) -> list[str]:
@@ -124,10 +135,11 @@ class Group:
             return []
         if not measure.at_weights or self.weight_sets == 1:
             return [measure]
-        return [
+        forms = [
             replace(measure, title=f"{measure.title}, weights {number + 1}", weights=number)
             for number in range(min(self.weight_sets, MOST_WEIGHT_SETS))
         ]
+        return [each for each in forms if np.isfinite(self.final_values(each)).any()]
 
     def matrices(self, measure: Measure) -> Floats:
         """The last checkpoints as `(solvers, samples, others)`, with NaN where there is none."""
@@ -137,7 +149,7 @@ class Group:
     def counts(self, measure: Measure) -> tuple[Ints, Ints]:
         """For each solver: its runs that have a score, and the runs that it should have."""
         known = np.isfinite(self.final_values(measure))
-        unanswered = self.final["values"].to_numpy() == "none"
+        unanswered = self.where("values", "none")
         done, lost = self._tally(known), self._tally(unanswered & ~known) + self._lost
         # Where no answer has a score, the metric is undefined, and nobody is spared anything.
         expected = np.where(done.any(axis=0), self._planned, lost).sum(axis=1)
@@ -152,9 +164,14 @@ class Group:
 
     def _tally(self, flags: Flags) -> Ints:
         """Flagged final rows by solver and instance. A last column is for instances without any."""
-        tally = np.zeros((self._shape[0], self._shape[1] + 1), dtype=int)
-        np.add.at(tally, tuple(self._places[:2, self._is_final]), flags)
-        return tally
+        solvers, width = self._shape[0], self._shape[1] + 1
+        return np.bincount(self._final_places[flags], minlength=solvers * width).reshape(-1, width)
+
+    @cached_property
+    def _final_places(self) -> Ints:
+        return np.asarray(
+            self.final_solvers * (self._shape[1] + 1) + self._places[1, self._is_final]
+        )
 
     @cached_property
     def _lost(self) -> Ints:
@@ -170,7 +187,7 @@ class Group:
         """As `_tally`: the runs that a solver needs, to be compared with the others."""
         planned = self._tally(np.ones(len(self.final), dtype=bool)) + self._lost
         if self.unfinished:  # the runs that end first are no fair sample
-            ours = self._tally(self.final["source"].to_numpy() == "run").any(axis=1)
+            ours = self._tally(self.where("source", "run")).any(axis=1)
             planned[ours] = planned[ours].max(axis=0, initial=0)
         usual = planned[:, :-1].max(axis=1, keepdims=True)
         return np.asarray(np.where((planned == 0) | self.one_agent_for_all, usual, planned))
@@ -244,9 +261,7 @@ class Group:
     @cached_property
     def reference_notes(self) -> list[str]:
         """The kinds and errors of what the losses are measured against."""
-        pareto, convex = (
-            reference_kinds(self.final, prefix) for prefix in ("reference", "convex_reference")
-        )
+        pareto, convex = self.reference("reference"), self.reference("convex_reference")
         notes = [f"Pareto reference: {pareto}.", f"Convex reference: {convex}."]
         notes = [f"Reference: {pareto}."] if self.scalar or pareto == convex else notes
         if "union" in set(self.final["reference_kind"]):

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from morl.core.arrays import Floats, Ints
 from morl.reports import style
-from morl.reports.groups import Group, reference_kinds, solver_looks
+from morl.reports.groups import Group, solver_looks
 from morl.reports.page import Gallery, Picture, Section
 from morl.reports.regret_plots import draw_regret
 from morl.reports.text import escape_mathtext
@@ -65,7 +65,7 @@ def _figure(scored: Scored, group: Group, members: list[list[Run]]) -> Figure:
         color = looks[runs[0].solver]["color"]
         draw_regret(ax, weights[_order(weights)], np.mean(losses, axis=0), names, label, color)
     sampled = any(r.checkpoints[-1].standard_errors is not None for r in itertools.chain(*members))
-    kinds = reference_kinds(group.final, "convex_reference")
+    kinds = group.reference("convex_reference")
     style.name_reference(ax, kinds + "; values estimated from episodes" * sampled)
     style.add_legend(figure)
     return figure

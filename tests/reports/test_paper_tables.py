@@ -11,6 +11,8 @@ from scipy import stats
 from morl.reports.choices import Choices
 from morl.reports.report import write_report
 from morl.results.records import Failure
+from morl.scoring import columns
+from morl.scoring.scores import Scores
 from tests.conftest import missing
 from tests.reports.synthetic import run, scored, seeds
 
@@ -271,6 +273,15 @@ def test_a_damaged_run_is_named(tmp_path, undrawn):
     written = write_report(results, tmp_path, Choices(metrics="eum", names={"steady": "Ours"}))
     assert "Ours on maze, seed 7: no luck" in written.warnings[0]
     assert "<td>no luck</td>" in written.page.read_text()
+
+
+def test_a_new_column_can_be_chosen(tables, monkeypatch):
+    new = columns.Column(
+        "cost", Scores, lambda s: 2 * s.eum, "", title="Cost", lower_is_better=True
+    )
+    monkeypatch.setattr(columns, "COLUMNS", [*columns.COLUMNS, new])
+    cells = tables(THREE, metrics="cost")("cost.csv").set_index("solver")
+    assert (cells["mean"]["poor"], cells.verdict["poor"]) == (104, "best")
 
 
 @pytest.mark.slow

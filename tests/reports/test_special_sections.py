@@ -4,6 +4,7 @@ from morl.reports.generalisation import generalisation_sections
 from morl.reports.groups import benchmark_groups
 from morl.reports.page import pictures_in, tables_in
 from morl.reports.preferences import preference_sections
+from morl.reports.studies import study_sections, zintgraf2015
 from morl.results.records import Failure
 from tests.reports.synthetic import run, scored, seeds
 
@@ -42,3 +43,12 @@ def test_a_table_of_generalisation_counts_lost_runs_and_parts_weights():
         ("flaky", "30", "4 of 6"),
     ]
     assert [row[0] for row in second.rows] == ["b"]
+
+
+def test_a_study_says_which_solvers_lack_runs(monkeypatch):
+    monkeypatch.delitem(zintgraf2015._UTILITIES, "Minimum plus linear utility")  # needs three
+    runs = [*seeds("a", [90, 80], benchmark="4×4"), run("a", 70, benchmark="convex hull problem")]
+    failures = [Failure("4×4", "a", "a", 2, "no luck")]
+    sections = study_sections(scored(runs, {"failures": failures, "study": "zintgraf2015"}))
+    tables = [table for section in sections for table in tables_in(section.blocks)]
+    assert [table.notes[-1] for table in tables] == ["a has 3 of 4 runs."] * 2
