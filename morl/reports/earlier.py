@@ -10,7 +10,7 @@ _PAGE = b" \xc2\xb7 morl</title>\n"
 _HEADER = b"benchmark,instance,solver,seed,steps,seconds,eum,mul,additive_epsilon,convex_epsilon,"
 _LAST_COLUMNS = b",gamma,final", b",reference_hypervolume"
 _COPIES = ".morl-earlier"
-_COPYING_SECONDS = 2
+_COPYING_SECONDS, _RENDERING_SECONDS = 2, 60
 
 
 def adopt_page(outputs: Outputs, name: str) -> None:
@@ -21,35 +21,35 @@ def adopt_page(outputs: Outputs, name: str) -> None:
 def adopt_report(outputs: Outputs) -> None:
     """Only its time tells that such a file was edited, and copying a folder resets the times.
 
-    So the tables are also copied to a hidden folder, before the first new report replaces them.
+    So all but the figures are copied to a hidden folder, before a new report replaces them.
     """
     if outputs.is_new:
         files = {name: _content(outputs.folder / name) for name in _unedited(outputs.folder)}
         for name, content in files.items():
             copy = outputs.folder / _COPIES / name
-            if name.endswith((".tex", ".csv")) and not copy.exists():
+            if not name.endswith(".pdf") and not copy.exists():
                 write_atomically(copy, content)
         outputs.adopt(files)
 
 
 def _unedited(folder: Path) -> Iterator[str]:
-    names, written_last = [], []
+    names, times = [], []
     header = _content(folder / "results.csv").partition(b"\n")[0]
     reported = any((folder / name).exists() for name in ("report.html", "experiment.toml"))
     if reported and header.startswith(_HEADER) and header.endswith(_LAST_COLUMNS):
         names.append("results.csv")
-    if _PAGE in _content(page := folder / "report.html"):
-        written_last.append(page)
+    if _PAGE in _content(folder / "report.html"):
         names += ["report.html", "table.tex"]
     for part in "tables", "figures":
         if listed := set(_content(listing := folder / part / ".written").split()):
-            written_last.append(listing)
+            times.append(listing.stat().st_mtime)
             found = (path.name for path in listing.parent.iterdir())
             names += [f"{part}/{name}" for name in found if name.encode(errors="replace") in listed]
-    # The figures' list came last or nearly so, and nobody edits it.
-    ended = written_last[-1].stat().st_mtime + _COPYING_SECONDS if written_last else float("inf")
+    # Nobody edits those lists, and only the page was written after them.
+    ended = max(times, default=float("inf"))
     for name in names:
-        if (path := folder / name).is_file() and path.stat().st_mtime <= ended:
+        slack = _RENDERING_SECONDS if name == "report.html" else _COPYING_SECONDS
+        if (path := folder / name).is_file() and path.stat().st_mtime <= ended + slack:
             yield name
 
 
