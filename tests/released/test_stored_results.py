@@ -16,13 +16,24 @@ from morl.solving.function_solver import FunctionSolver
 PEERS = ("envelope", "gpi-ls", "pcn", "capql", "eupg")
 
 
+def unaffected(rows):
+    """Without the cells that were wrong: what rested on the range of the runs with one objective,
+    and errors that left out the rollouts'.
+    """
+    rows = rows.copy()
+    scaled = rows.filter(regex="^scale$|^normalised_|hypervolume|^ref_point$").columns
+    rows.loc[rows["objectives"] == 1, scaled] = np.nan
+    rows.loc[rows["values"] == "estimated", rows.filter(regex="^eum.*_error$").columns] = np.nan
+    return rows
+
+
 def test_results_open_with_their_policies(release):
     then, now = (
         pd.read_csv(release / "results" / "results.csv"),
         morl.load_results(release / "results"),
     )
     numbers = ["steps", "eum", "mul", "additive_epsilon", "hypervolume"]
-    np.testing.assert_allclose(now[numbers], then[numbers], atol=1e-9)
+    np.testing.assert_allclose(unaffected(now)[numbers], unaffected(then)[numbers], atol=1e-9)
     store = ResultStore(release / "results")
     for run in store.read().runs:
         final = run.checkpoints[-1]
@@ -36,7 +47,8 @@ def test_results_resume_and_report_without_a_new_run(release):
     runs = {path: path.read_bytes() for path in folder.glob("runs/*")}
     now = morl.run(folder / "experiment.toml", out=folder, jobs=1)
     assert {path: path.read_bytes() for path in folder.glob("runs/*")} == runs
-    pd.testing.assert_frame_equal(now[then.columns], then, check_dtype=False, atol=1e-9)
+    now, then = unaffected(now[then.columns]), unaffected(then)
+    pd.testing.assert_frame_equal(now, then, check_dtype=False, atol=1e-9)
     assert "momcts" in (folder / "report.html").read_text()
 
 
@@ -45,7 +57,8 @@ def test_runs_of_every_source_open_with_the_scores_that_they_had(paper):
     assert set(then["source"]) == {"run", "recorded", "imported"}
     assert all(then[name].count() for name in ("split", "utility_regret", "preference_regret"))
     now = pd.read_csv(io.StringIO(now.to_csv(index=False)))
-    pd.testing.assert_frame_equal(now[then.columns], then, check_dtype=False, atol=1e-9)
+    now, then = unaffected(now[then.columns]), unaffected(then)
+    pd.testing.assert_frame_equal(now, then, check_dtype=False, atol=1e-9)
 
 
 def assert_policies_earn_what_is_stored(folder, of_peers):
