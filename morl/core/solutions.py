@@ -12,12 +12,10 @@ from morl import metrics
 from morl.core.arrays import Floats
 from morl.core.policy import Policy
 from morl.errors import InputError
-from morl.metrics.regret import spread_weights
+from morl.metrics.selection import candidates, sampled_utilities
 
 FrontKind: TypeAlias = Literal["pareto", "convex"]
 ReferenceKind: TypeAlias = Literal["exact", "bounded", "best known", "declared", "union"]
-
-_USERS = 4096
 
 LARGEST_VALUE = 1e100
 """Beyond this, squares and volumes overflow, and one run would spoil the scores of all."""
@@ -109,9 +107,7 @@ class SolutionSet:
         """EUM for linear users with uniform weights. Each chooses a row by `selection`, if any."""
         if self.selection is None:
             return metrics.expected_utility(self.values)
-        weights = spread_weights(_USERS, self.values.shape[1])
-        rows = [(self.selection @ each).argmax() for each in weights]
-        return float((weights * self.values[rows]).sum(axis=1).mean())
+        return float(sampled_utilities(candidates(self.values, self.selection))[0].mean())
 
 
 @dataclass(frozen=True, eq=False)

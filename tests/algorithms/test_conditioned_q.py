@@ -127,7 +127,7 @@ def test_it_keeps_to_masks_and_to_the_budget_and_repeats_itself(peer, monkeypatc
     bandit = GymnasiumInstance(env_id=spec.id, deterministic=True)
     tasks = [Task(bandit, [500, 3001], 0) for _ in range(2)]
     first, second = (run_solver(ConditionedQ(**SMALL), task)[1] for task in tasks)
-    assert tasks[0].steps == 3001 // 64 * 64 == first[-1].online_reward.sum()
+    assert tasks[0].steps == 3001 // 64 * 64 == sum(first[-1].online_reward)
     assert len(first[0].values)
     assert first[-1].values[[0, -1]].tolist() == [[0, 1], [1, 0]]
     np.testing.assert_array_equal(first[-1].online_reward, second[-1].online_reward)
