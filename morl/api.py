@@ -1,6 +1,7 @@
 """Experiments from Python: run one, read its results, and report on them."""
 
 import contextlib
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
@@ -12,7 +13,7 @@ from rich.progress import MofNCompleteColumn, Progress, TaskID, TimeElapsedColum
 from morl.core.files import PathLike
 from morl.core.instance import Instance
 from morl.errors import RunsFailedError
-from morl.experiments.baselines import SHIPPED
+from morl.experiments.experiment import Experiment
 from morl.experiments.loading import load_experiment
 from morl.experiments.runner import run_experiment
 from morl.experiments.splits import TRAINING, UNSEEN
@@ -20,7 +21,7 @@ from morl.reports.choices import check_choices, choices_in, settle_choices
 from morl.reports.overheads import fewer_collections
 from morl.reports.report import Report, write_report
 from morl.reports.text import printable
-from morl.results.records import Results
+from morl.results.records import REFERENCES, RUN, Failure, Results, Run
 from morl.results.store import ResultStore
 from morl.scoring import progress
 from morl.scoring.runs import Scored, score_results
@@ -54,16 +55,17 @@ def run(
     Returns
     -------
     DataFrame
-        A row for each run and checkpoint, as `load_results` gives.
+        A row for each run and checkpoint, as `load_results` gives. The folder's other runs are
+        among them.
 
     Raises
     ------
     RunsFailedError
         If a run failed. The other runs are stored and the report is written first.
     """
-    folder, results = run_with_progress(experiment, out, solvers, jobs, scheduler)
+    loaded, folder, results = run_with_progress(experiment, out, solvers, jobs, scheduler)
     scored, _ = report_with_progress(folder, results)
-    check_runs(results, folder)
+    check_runs(loaded, results, folder)
     return scored.rows
 
 
@@ -110,7 +112,10 @@ def load_results(folder: PathLike) -> pd.DataFrame:
         The column `values` says whether a row is exact, estimated or claimed, and `reference_label`
         what it was measured against.
     """
-    return score_results(ResultStore(folder).read()).rows
+    results = ResultStore(folder).read()
+    for each in results.damaged:
+        warnings.warn(each.reason, stacklevel=2)
+    return score_results(results).rows
 
 
 def report(
@@ -182,7 +187,7 @@ def report_with_progress(
             show("Reading", 0, None)
             results = ResultStore(folder).read()
             show("Reading", len(results.runs), len(results.runs))
-        copy = folder / "experiment.toml"
+        copy = folder / results.source_file
         if file is None and copy.is_file() and copy.read_bytes() != results.source.encode():
             file = copy  # the user has edited it
         choices = settle_choices(choices_in(file) if file else results.report, given or {}, results)
@@ -211,7 +216,7 @@ def run_with_progress(
     jobs: int | None,
     scheduler: str | None,
     changes: Mapping[str, Any] | None = None,
-) -> tuple[Path, Results]:
+) -> tuple[Experiment, Path, Results]:
     experiment = load_experiment(source, solvers=solvers, changes=changes)
     folder = Path("results", experiment.name) if out is None else Path(out)
     check_choices(experiment.report)
@@ -224,13 +229,20 @@ def run_with_progress(
             scheduler=scheduler,
             progress=lambda done, total: show("Runs", done, total),
         )
-    return folder, results
+    return experiment, folder, results
 
 
-def check_runs(results: Results, folder: Path) -> None:
-    """Raise if runs failed, or if every solver refused every instance."""
-    made = sum(run.source != SHIPPED for run in results.runs)
-    failures = results.failures or ([] if made else results.unsupported)
+def check_runs(experiment: Experiment, results: Results, folder: Path) -> None:
+    """Raise if runs of this experiment failed, or if every solver refused every instance."""
+    seeds = set(experiment.seeds)
+    solvers = {each.label: {s.label for s in each.solvers} for each in experiment.benchmarks}
+
+    def is_own(run: Run | Failure) -> bool:
+        return run.solver in solvers.get(run.benchmark, ()) and run.seed in seeds
+
+    made = sum(run.source == RUN and is_own(run) for run in results.runs)
+    failures = [each for each in results.failures if is_own(each) or each.solver in REFERENCES]
+    failures = failures or ([] if made else list(filter(is_own, results.unsupported)))
     if not failures:
         return
     lines = [

@@ -4,16 +4,13 @@ It resumes from results/baselines/, so after a change to one solver only its run
 """
 
 import datetime
-import io
 import sys
 from collections import defaultdict
 from pathlib import Path
 
-from morl.experiments import result_files
 from morl.experiments.baselines import baselines_file, write_baselines
 from morl.experiments.loading import load_experiment
 from morl.experiments.runner import run_experiment
-from morl.results.store import ResultStore
 
 # Their default networks take many times as long for a step.
 SMALL = {
@@ -65,21 +62,20 @@ def processor():
 
 
 def make(track):
-    store, headers = ResultStore(Path("results", "baselines", track)), defaultdict(list)
-    for changes in PASSES[track]:
+    runs = defaultdict(list)
+    for number, changes in enumerate(PASSES[track]):
         changes = {**changes, "baselines": False, "references": []}
         experiment = load_experiment(track, changes=changes)
-        results = run_experiment(experiment, store.folder)
+        results = run_experiment(experiment, Path("results", "baselines", track, str(number)))
         if results.failures:
             sys.exit(f"{track}: {results.failures[0]}")
         for run in results.runs:
-            header = result_files.read_header(io.BytesIO(store.content(run.key)))
-            headers[run.benchmark].append({"label": run.solver, **header})
+            runs[run.benchmark].append(run)
         print(f"{track}: {len(results.runs)} runs", flush=True)
     made = {"date": datetime.date.today().isoformat(), "processor": processor()}
     for benchmark in experiment.benchmarks:
         file = baselines_file(benchmark, experiment.preferences)
-        write_baselines(file, headers[benchmark.label], made)
+        write_baselines(file, runs[benchmark.label], made)
 
 
 if __name__ == "__main__":

@@ -40,7 +40,7 @@ def main():
             np.save(file := io.BytesIO(), values)
             write_atomically(Path(folder, "bare.npy"), file.getvalue())
 
-        record = morl.Recorder(folder, instance, solver="mine")
+        record = morl.Recorder(folder, instance, solver="mine", seed=0)
         # Taking turns keeps a change in the machine's load from favouring one side.
         costs = np.array(
             [

@@ -14,8 +14,9 @@ from morl.core.files import PathLike, write_atomically
 from morl.core.instance import Instance
 from morl.core.instance_files import load_instances, save_instances
 from morl.errors import InputError
-from morl.experiments.experiment import Experiment, digest
+from morl.experiments.experiment import Experiment
 from morl.experiments.loading import load_experiment
+from morl.results.keys import digest
 
 _DAY = 86_400
 

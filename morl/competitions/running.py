@@ -93,7 +93,7 @@ def check_entries(competition: Competition, entries: Iterable[Entry]) -> None:
         scores = [score for event in entry.scores.values() for score in event]
         if None in scores:
             folder = competition.folder_of(entry)
-            stored = (folder / "plan.json").exists() and ResultStore(folder).read()
+            stored = (store := ResultStore(folder)).has_plan and store.read()
             if not stored or stored.failures or not stored.runs:
                 failed.append(f"{entry.entrant!r}, {entry.phase}: see {folder}")
     if failed:

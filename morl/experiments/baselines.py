@@ -4,39 +4,40 @@ They are kept as measured values, without policies, so a report scores them as i
 A file holds those of one benchmark, and is named by all that makes another run comparable.
 """
 
+import dataclasses
 import json
 import lzma
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from morl.core.files import write_atomically
-from morl.experiments.experiment import JUDGE_VERSION, Benchmark, digest
+from morl.experiments.experiment import Benchmark
+from morl.results.encoding import run_data, run_from
+from morl.results.keys import KEY_FORMAT, digest
+from morl.results.records import SHIPPED, Run
 
 FOLDER = Path(__file__).parent / "bundled" / "baselines"
-SHIPPED = "shipped"
 
 
 def baselines_file(benchmark: Benchmark, preferences: int | None) -> Path:
     """The budget is not in the name, since each run states its own."""
     training, aim = benchmark.training, benchmark.aim
     problem = [each.id for each in benchmark.instances], training and training.id
-    judging = aim and aim.identity, preferences, JUDGE_VERSION
-    return FOLDER / f"{digest(*problem, *judging)}.json.xz"
+    return FOLDER / f"{digest(*problem, aim and aim.identity, preferences, KEY_FORMAT)}.json.xz"
 
 
-def read_baselines(file: Path) -> list[dict[str, Any]]:
-    """The header of each run's file, with the solver's `label`."""
-    headers: list[dict[str, Any]] = json.loads(lzma.decompress(file.read_bytes()))
-    return headers
+def read_baselines(file: Path) -> list[Run]:
+    stored = json.loads(lzma.decompress(file.read_bytes()))
+    return [dataclasses.replace(run_from(each), solver=each["label"]) for each in stored]
 
 
-def write_baselines(file: Path, headers: Sequence[dict[str, Any]], made: dict[str, str]) -> None:
+def write_baselines(file: Path, runs: Sequence[Run], made: dict[str, str]) -> None:
     """`made` says when and where. New keys keep these apart from runs that are made afresh."""
     shipped = [
-        {name: value for name, value in each.items() if name != "policies_in"}
-        | {"key": digest(SHIPPED, each["key"]), "source": SHIPPED, "made": made}
-        for each in headers
+        run_data(run)
+        | {"label": run.solver, "source": SHIPPED, "made": made, "benchmark": "", "files": {}}
+        | {"key": digest(SHIPPED, run.key, run.instance)}
+        for run in runs
     ]
     text = json.dumps(shipped, separators=(",", ":"))
     write_atomically(file, lzma.compress(text.encode(), preset=lzma.PRESET_EXTREME | 6))

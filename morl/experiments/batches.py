@@ -17,10 +17,10 @@ from morl.core.settings import Settings, SettingsError
 from morl.core.solutions import FrontKind
 from morl.envs.foreign import GymnasiumInstance
 from morl.errors import InputError, unknown_name
-from morl.experiments.aims import Aim
 from morl.experiments.problems import Problems, split
 from morl.experiments.splits import UNSEEN, Split, split_family
 from morl.experiments.sweeps import Choice, expand
+from morl.solving.aims import Aim
 from morl.solving.user_code import import_named
 
 Count = Annotated[int, Field(ge=1, le=2**53)]

@@ -1,7 +1,5 @@
-"""An experiment once it has been checked, and the keys of its runs."""
+"""An experiment once it has been checked, and the seeds of its runs."""
 
-import hashlib
-import json
 import pickle
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,15 +10,9 @@ from morl.core.family import Family
 from morl.core.instance import Instance
 from morl.core.seeds import derive_seed
 from morl.core.solutions import FrontKind
-from morl.experiments.aims import Aim
+from morl.results.keys import digest
+from morl.solving.aims import Aim
 from morl.solving.user_code import UserCode
-
-JUDGE_VERSION = 2
-"""Raised when the judge or a solver's environment changes a result; see `upgrades.py`."""
-
-
-def digest(*parts: Any) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:24]
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,27 +134,3 @@ class Experiment:
 def run_seed(instance: str, solver: SolverEntry, budget: int, seed: int) -> int:
     """Where a run's random streams start. Editing a solver or the checkpoints leaves it alone."""
     return derive_seed(instance, solver.identity, budget, seed)
-
-
-def run_key(
-    experiment: Experiment,
-    benchmark: Benchmark,
-    problem: Any,
-    solver: SolverEntry,
-    variant: tuple[str, ...],
-    seed: int,
-) -> str:
-    """Covers all that a run's result depends on. `problem` names the instances and their rules."""
-    method = solver.identity, solver.version, solver.code, variant
-    judging = experiment.episodes, JUDGE_VERSION
-    further = filter(None, [benchmark.aim and benchmark.aim.identity, experiment.preferences])
-    return digest(problem, method, benchmark.checkpoints, seed, *judging, *further)
-
-
-def optimum_key(instance: str, domain_code: str, aim: Aim) -> str:
-    return f"{instance}-{aim.criterion}-{digest(domain_code, aim.identity, JUDGE_VERSION)[:12]}"
-
-
-def reference_key(instance: str, domain_code: str, kind: FrontKind, tolerance: float | None) -> str:
-    made_by = digest(domain_code, tolerance, JUDGE_VERSION)
-    return f"{instance}-{kind}-{made_by[:12]}"

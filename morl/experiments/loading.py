@@ -20,14 +20,15 @@ from morl.envs.foreign import GymnasiumInstance
 from morl.errors import InputError, unknown_name
 from morl.evaluation.conditioned import MAX_PREFERENCES, PREFERENCES
 from morl.evaluation.sets import JUDGED_EPISODES
-from morl.experiments.aims import written_utility
 from morl.experiments.baselines import baselines_file
 from morl.experiments.batches import Batch, Count, read_batches
 from morl.experiments.bundled import bundled_experiments, bundled_files
-from morl.experiments.experiment import Benchmark, Experiment, TrainingSet, digest
+from morl.experiments.experiment import Benchmark, Experiment, TrainingSet
 from morl.experiments.problems import Problems
 from morl.experiments.roster import Lineup, Roster, Seconds, as_table
 from morl.experiments.sweeps import Choice, labels
+from morl.results.keys import digest
+from morl.solving.aims import written_utility
 from morl.solving.factories import plain
 from morl.solving.fingerprints import domain_fingerprints
 from morl.solving.user_code import UserCode, local_modules, pack

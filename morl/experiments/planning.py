@@ -1,80 +1,89 @@
-"""The jobs that an experiment needs, and the table of contents of its folder."""
+"""An experiment's plan, and the jobs whose results its folder does not hold yet."""
 
+import dataclasses
 import itertools
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from morl.core.instance import Instance
 from morl.core.solver import Solver
-from morl.experiments.baselines import SHIPPED, read_baselines
-from morl.experiments.experiment import (
-    JUDGE_VERSION,
-    Benchmark,
-    Experiment,
-    SolverEntry,
-    TrainingSet,
-    digest,
-    optimum_key,
-    reference_key,
-    run_key,
-)
-from morl.experiments.jobs import Judged, OptimumJob, ReferenceJob, RunJob
-from morl.experiments.placing import marked_names
+from morl.experiments.baselines import read_baselines
+from morl.experiments.experiment import Benchmark, Experiment, SolverEntry
+from morl.experiments.jobs import OptimumJob, Packed, ReferenceJob, RunJob
 from morl.experiments.splits import SEEN
-from morl.experiments.upgrades import upgraded
 from morl.experiments.worker import Job
+from morl.results.keys import EVALUATOR_VERSION, KEY_FORMAT, digest, optimum_key, reference_key
+from morl.results.migrations import first_release_version
+from morl.results.placing import marked_names
+from morl.results.plans import Entry, Method, Plan
+from morl.results.records import SHIPPED, Run
+from morl.results.references import kinds_for
 from morl.results.store import ResultStore
+from morl.solving.fingerprints import own_rules
 
 
 class Planned(NamedTuple):
-    """The folder's table of contents, the distinct jobs, and the shipped runs' headers by key."""
+    """`jobs` and `shipped` are what the folder lacks. `n_runs` counts the stored trainings too."""
 
-    plan: dict[str, Any]
+    plan: Plan
     jobs: list[Job]
-    shipped: dict[str, dict[str, Any]]
+    shipped: list[Run]
+    n_runs: int
 
 
 def plan_experiment(experiment: Experiment, store: ResultStore) -> Planned:
     planner = _Planner(experiment, store)
-    runs = [run for benchmark in experiment.benchmarks for run in planner.runs(benchmark)]
+    runs = [run for benchmark in experiment.benchmarks for run in planner.entries(benchmark)]
     plan = {
         "name": experiment.name,
-        "judge": JUDGE_VERSION,
+        "evaluator": EVALUATOR_VERSION,
         "description": experiment.description,
         "study": experiment.study,
         "source": experiment.source,
         "report": experiment.report,
         "benchmarks": [planner.described(each) for each in experiment.benchmarks],
         "references": planner.references,
+        "solvers": planner.methods,
         "runs": runs,
     }
-    return Planned(plan, list(planner.jobs.values()), planner.shipped)
+    return Planned(plan, list(planner.jobs.values()), planner.shipped, len(planner.keys))
 
 
 class _Planner:
     def __init__(self, experiment: Experiment, store: ResultStore) -> None:
         self.jobs: dict[str, Job] = {}
         self.references: dict[str, dict[str, str]] = {}
-        self.shipped: dict[str, dict[str, Any]] = {}
+        self.methods: dict[str, dict[str, Method]] = defaultdict(dict)
+        self.shipped: list[Run] = []
+        self.keys: dict[str, dict[str, str]] = {}
+        """For each training: by instance, the key under which its run is, or will be, stored."""
         self._experiment, self._store = experiment, store
         self._labels = {entry.label for each in experiment.benchmarks for entry in each.solvers}
-        self._packed, self._code = experiment.packed_instances, experiment.domain_code
-        self._trained: dict[tuple[TrainingSet, str, int], dict[str, str]] = {}
+        self._code = experiment.domain_code
+        instances = (each for benchmark in experiment.benchmarks for each in benchmark.instances)
+        self._own_rules = own_rules(instances, self._code)
+        self._trainings: dict[tuple[Any, ...], str] = {}
 
-    def runs(self, benchmark: Benchmark) -> Iterator[tuple[str, str, str, str, int]]:
+    def entries(self, benchmark: Benchmark) -> Iterator[Entry]:
         solvers = [(entry, entry.build()) for entry in benchmark.solvers]
         aim = benchmark.aim.packed() if benchmark.aim else None
+        for entry in benchmark.solvers:
+            whole = self._key(benchmark, benchmark.training and benchmark.training.id, entry, (), 0)
+            method = Method(entry.name, f"{entry.version} {entry.code}", whole)
+            self.methods[benchmark.label][entry.label] = method
         for instance in benchmark.instances:
-            self._add_references(benchmark, instance.id)
+            self._add_references(benchmark, instance)
             for (entry, solver), seed in itertools.product(solvers, self._experiment.seeds):
-                add = self._add_training if benchmark.training and solver.learns else self._add_run
-                key = add(benchmark, instance, entry, solver, seed, aim)
-                yield key, benchmark.label, instance.id, entry.label, seed
+                key = self._add_run(benchmark, instance, entry, solver, seed, aim)
+                yield Entry(key, benchmark.label, instance.id, entry.label, seed)
         for run in read_baselines(benchmark.baselines) if benchmark.baselines else ():
-            names = marked_names(run.pop("label"), SHIPPED)
-            label = next(name for name in names if name not in self._labels)
-            self.shipped[run["key"]] = run
-            yield run["key"], benchmark.label, run["instance"], label, run["seed"]
+            label = next(n for n in marked_names(run.solver, SHIPPED) if n not in self._labels)
+            whole = digest(run.settings, run.budget, run.origin.solver_version)
+            self.methods[benchmark.label][label] = Method(run.solver_name, SHIPPED, whole)
+            if not self._store.runs(run.key):
+                self.shipped.append(run)
+            yield Entry(run.key, benchmark.label, run.instance, label, run.seed)
 
     def described(self, benchmark: Benchmark) -> dict[str, Any]:
         names = [instance.id for instance in benchmark.instances]
@@ -83,18 +92,25 @@ class _Planner:
         if training := benchmark.training:
             found |= {"split": "train" if benchmark.test_set == SEEN else "test"}
             found |= {"test_set": benchmark.test_set, "trained": training.label}
-            found |= {"training_size": len(training.instances)}
+            found |= {"training": training.id, "training_size": len(training.instances)}
         if aim := benchmark.aim:
-            optima, packed = {n: optimum_key(n, self._code[n], aim) for n in names}, aim.packed()
-            self.jobs |= {k: OptimumJob(k, n, self._packed[n], packed) for n, k in optima.items()}
+            optima = {name: optimum_key(name, self._code[name], aim.identity) for name in names}
+            packed = aim.packed()
+            for name, key in optima.items():
+                if not self._store.problems.has_reference(key):
+                    self.jobs[key] = OptimumJob(key, self._packed(name), packed)
             found |= {"utility": aim.label, "criterion": aim.criterion, "optima": optima}
         return found
 
-    def _add_references(self, benchmark: Benchmark, name: str) -> None:
-        wanted, tolerance = self.references.setdefault(name, {}), benchmark.tolerance
-        for kind in (kind for kind in benchmark.references if kind not in wanted):
+    def _add_references(self, benchmark: Benchmark, instance: Instance) -> None:
+        name, tolerance = instance.id, benchmark.tolerance
+        wanted = self.references.setdefault(name, {})
+        for kind in (
+            each for each in kinds_for(instance, benchmark.references) if each not in wanted
+        ):
             key = wanted[kind] = reference_key(name, self._code[name], kind, tolerance)
-            self.jobs[key] = ReferenceJob(key, name, self._packed[name], kind, tolerance)
+            if not self._store.problems.has_reference(key):
+                self.jobs[key] = ReferenceJob(key, self._packed(name), kind, tolerance)
 
     def _add_run(
         self,
@@ -105,39 +121,74 @@ class _Planner:
         seed: int,
         aim: bytes | None,
     ) -> str:
-        experiment, name = self._experiment, instance.id
-        problem = name, self._code[name]
-        key = run_key(experiment, benchmark, problem, entry, solver.variant_on(instance), seed)
-        job = self._job(Judged(key, name, self._packed[name]), benchmark, entry, seed, aim=aim)
-        job = job if aim else upgraded(job, instance, solver, self._store)
-        self.jobs[job.key] = job
-        return job.key
-
-    def _add_training(
-        self,
-        benchmark: Benchmark,
-        instance: Instance,
-        entry: SolverEntry,
-        solver: Solver,
-        seed: int,
-        aim: bytes | None,
-    ) -> str:
-        """One job serves every instance that is judged with the benchmark's training set."""
-        training = benchmark.training
-        assert training
-        if (run := (training, entry.label, seed)) not in self._trained:
-            problem = training.id, training.code, [(n, self._code[n]) for n in training.judged]
+        """With a training set, one training serves all the instances that are evaluated."""
+        experiment, training = self._experiment, benchmark.training if solver.learns else None
+        names = training.judged if training else (instance.id,)
+        if training is None:
+            problem: Any = instance.id, self._code[instance.id]
+            key = self._key(benchmark, problem, entry, solver.variant_on(instance), seed)
+        elif (key := self._trainings.get((training, entry.label, seed), "")) == "":
+            problem = training.id, training.code, [(name, self._code[name]) for name in names]
             variant = solver.variant_on(training.instances[0])
-            key = run_key(self._experiment, benchmark, problem, entry, variant, seed)
-            keys = self._trained[run] = {name: digest(key, name) for name in training.judged}
-            first, *others = (Judged(keys[n], n, self._packed[n]) for n in training.judged)
-            further = {"aim": aim, "training": training.packed, "others": tuple(others)}
-            self.jobs[first.key] = self._job(first, benchmark, entry, seed, **further)
-        return self._trained[run][instance.id]
+            key = self._key(benchmark, problem, entry, variant, seed)
+            self._trainings[training, entry.label, seed] = key
+        if key not in self.keys:
+            job = RunJob(
+                key=key,
+                instance=self._packed(names[0]),
+                others=tuple(map(self._packed, names[1:])),
+                training=training.packed if training else None,
+                rules={name: self._own_rules[name] for name in names if name in self._own_rules},
+                solver=entry,
+                checkpoints=benchmark.checkpoints,
+                seed=seed,
+                episodes=experiment.episodes,
+                judge_time_limit=experiment.judge_time_limit,
+                preferences=experiment.preferences,
+                aim=aim,
+            )
+            own_code = bool(entry.code or job.rules or (benchmark.aim and benchmark.aim.code))
+            earlier = self._earlier_keys(job, names, instance, solver)
+            held = all(self._holds(each, own_code) for each in earlier.values())
+            self.keys[key] = earlier if earlier and held else dict.fromkeys(names, self._add(job))
+        return self.keys[key][instance.id]
 
-    def _job(
-        self, judged: Judged, benchmark: Benchmark, entry: SolverEntry, seed: int, **further: Any
-    ) -> RunJob:
-        experiment = self._experiment
-        judging = experiment.episodes, experiment.judge_time_limit, experiment.preferences
-        return RunJob(*judged, entry, benchmark.checkpoints, seed, *judging, **further)
+    def _add(self, job: RunJob) -> str:
+        """A stored run that no longer holds keeps its key, and the new one takes the next."""
+        key = job.key
+        while runs := self._store.runs(key):
+            if self._store.holds(runs, own_code=True):
+                return key
+            key = digest(key)
+        self.jobs[key] = dataclasses.replace(job, key=key)
+        return key
+
+    def _holds(self, key: str, own_code: bool) -> bool:
+        return bool((runs := self._store.runs(key)) and self._store.holds(runs, own_code))
+
+    def _earlier_keys(
+        self, job: RunJob, names: tuple[str, ...], instance: Instance, solver: Solver
+    ) -> dict[str, str]:
+        """Where a release that wrote format 1 has stored this training, if one has."""
+        entry, stored = job.solver, self._store.has_old_run
+        if job.training:
+            keys = {name: digest(job.key, name) for name in names}
+            return keys if all(map(stored, keys.values())) else {}
+        if stored(job.key):
+            return {instance.id: job.key}
+        made_by = entry.identity, first_release_version(instance, solver), entry.code
+        key = digest(instance.id, *made_by, job.checkpoints, job.seed, job.episodes)
+        return {instance.id: key} if stored(key) and not job.aim else {}
+
+    def _key(
+        self, benchmark: Benchmark, problem: Any, entry: SolverEntry, variant: Any, seed: int
+    ) -> str:
+        """Covers all that is known before a run. `problem` names the instances and their rules."""
+        experiment, aim = self._experiment, benchmark.aim
+        method = entry.identity, entry.version, entry.code, variant
+        further = filter(None, [aim and aim.identity, experiment.preferences])
+        judging = experiment.episodes, KEY_FORMAT, *further
+        return digest(problem, method, benchmark.checkpoints, seed, *judging)
+
+    def _packed(self, name: str) -> Packed:
+        return Packed(name, self._experiment.packed_instances[name])

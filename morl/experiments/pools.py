@@ -97,7 +97,7 @@ class DaskPool(Pool):
 
     def outcome(self, future: Any) -> Outcome:
         outcome = super().outcome(future)
-        if not outcome.contents:
+        if not outcome.runs and not outcome.archive:
             self._check_connection(lost=future.cancelled())
         return outcome
 

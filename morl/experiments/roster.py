@@ -10,9 +10,10 @@ from pydantic import Field
 from morl.core.settings import Settings
 from morl.errors import InputError
 from morl.experiments.batches import Label
-from morl.experiments.experiment import SolverEntry, digest
+from morl.experiments.experiment import SolverEntry
 from morl.experiments.problems import Problems, split
 from morl.experiments.sweeps import Choice, expand, labels
+from morl.results.keys import digest
 from morl.solving.factories import SolverFactory, all_settings, find_solver
 from morl.solving.user_code import local_modules, pack
 

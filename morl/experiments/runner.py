@@ -1,7 +1,6 @@
 """Makes the runs of an experiment that its folder does not hold yet."""
 
 import contextlib
-import itertools
 import queue
 from collections import deque
 from collections.abc import Callable, Hashable, Iterator
@@ -10,15 +9,14 @@ from typing import Any
 from morl.core.files import PathLike
 from morl.core.seeds import whole_number
 from morl.core.solver import Solver
-from morl.errors import InputError, ProtocolError
-from morl.experiments import result_files
+from morl.errors import ProtocolError
 from morl.experiments.experiment import Experiment
 from morl.experiments.jobs import Outcome, RunJob, failed
 from morl.experiments.planning import plan_experiment
 from morl.experiments.pools import DaskPool, LocalPool, Pool
 from morl.experiments.worker import Job
 from morl.results.records import Results
-from morl.results.store import REFERENCES, RUNS, ResultStore
+from morl.results.store import ResultStore
 
 
 def run_experiment(
@@ -45,23 +43,22 @@ def run_experiment(
     """
     size = None if jobs is None else whole_number("jobs", jobs, minimum=1)
     store = ResultStore(out)
-    plan, all_jobs, shipped = plan_experiment(experiment, store)
-    with _writing(store):
+    planned = plan_experiment(experiment, store)
+    with store.writing():
         for benchmark in experiment.benchmarks:
             for instance in benchmark.instances:
-                store.save_instance(instance, experiment.domain_code[instance.id])
-        for key in (key for key in shipped if not store.has(RUNS, key)):
-            store.save(RUNS, key, result_files.encode(shipped[key]))
-        store.save_plan(plan, experiment.inputs)
-    for job in all_jobs:
-        if live and isinstance(job, RunJob):
+                store.problems.save_instance(instance, experiment.domain_code[instance.id])
+        for run in planned.shipped:
+            store.save_runs([run])
+        store.save_plan(planned.plan, experiment.inputs)
+    pending, total = planned.jobs, planned.n_runs
+    if live:
+        for run_job in (job for job in pending if isinstance(job, RunJob)):
             try:
-                _keep(store, job, job.perform(0, live))
+                _keep(store, run_job, run_job.perform(0, live))
             except ProtocolError as error:
-                _keep(store, job, failed(error))
-    all_jobs = [job for job in all_jobs if not (live and isinstance(job, RunJob))]
-    pending = [job for job in all_jobs if not _is_stored(job, store)]
-    total = sum(isinstance(job, RunJob) for job in all_jobs)
+                _keep(store, run_job, failed(error))
+        pending = [job for job in pending if not isinstance(job, RunJob)]
     done = total - sum(isinstance(job, RunJob) for job in pending)
     if progress:
         progress(done, total)
@@ -103,16 +100,19 @@ def _perform(pending: list[Job], pool: Pool, store: ResultStore) -> Iterator[Job
 
 
 def _keep(store: ResultStore, job: Job, outcome: Outcome) -> None:
-    with _writing(store):
-        for key, content in itertools.zip_longest(job.keys, outcome.contents):
-            if content is None:
-                store.save_failure(key, outcome.reason, outcome.details, outcome.refused)
-            else:
-                store.save(_shelf(job), key, content)
+    with store.writing():
+        if outcome.runs:
+            store.save_runs(outcome.runs, outcome.archive)
+        elif outcome.archive:
+            store.problems.save_reference(job.key, outcome.archive)
+        else:
+            store.problems.save_failure(job.key, outcome.reason, outcome.details, outcome.refused)
 
 
 def _is_stored(job: Job, store: ResultStore) -> bool:
-    return all(store.has(_shelf(job), key) for key in job.keys)
+    if isinstance(job, RunJob):
+        return bool((runs := store.runs(job.key)) and store.holds(runs, own_code=True))
+    return store.problems.has_reference(job.key)
 
 
 class _Queue:
@@ -146,20 +146,5 @@ class _Queue:
 
 
 def _group(job: Job) -> Hashable:
-    domain = job.instance_id.rpartition("-")[0]
+    domain = job.instance.id.rpartition("-")[0]
     return domain, job.solver.name if isinstance(job, RunJob) else None
-
-
-def _shelf(job: Job) -> str:
-    return RUNS if isinstance(job, RunJob) else REFERENCES
-
-
-@contextlib.contextmanager
-def _writing(store: ResultStore) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(
-            f"cannot write to {store.folder}: {error.strerror or error}. "
-            "Finished runs are kept, and the same command resumes"
-        ) from error

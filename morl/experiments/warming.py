@@ -13,10 +13,10 @@ from morl.envs.tasks import task_environment
 from morl.errors import InputError, TooLargeError, UnsupportedError
 from morl.evaluation.conditioned import evaluate_conditioned
 from morl.evaluation.episodes import visited_states
-from morl.experiments.aims import unpacked_aim
 from morl.experiments.experiment import Benchmark, Experiment
 from morl.reference import reference_front
 from morl.reference.optima import optimal_policy
+from morl.solving.aims import unpacked_aim
 from morl.solving.running import run_solver
 
 _STEPS, _EPISODES = 2000, 2

@@ -22,6 +22,7 @@ from typing import TypeAlias
 from morl.core.compile.notice import QUIET
 from morl.core.files import write_atomically
 from morl.experiments.jobs import OptimumJob, Outcome, ReferenceJob, RunJob, failed
+from morl.solving.inputs import files_read
 from morl.solving.stopwatch import JUDGING, SOLVING
 from morl.solving.user_code import UserCode
 
@@ -144,7 +145,7 @@ def serve(jobs: int, replies: int, parent: int, modules: list[str]) -> None:
         threading.Thread(target=_follow, args=(parent,), daemon=True).start()
     for module in filter(None, modules):
         # Now, before the user can edit them. A job that needs a broken one reports the error.
-        with contextlib.suppress(Exception):
+        with contextlib.suppress(Exception), files_read():
             importlib.import_module(module)
     with open(jobs, "rb") as incoming, open(replies, "wb") as outgoing:
         while incoming.peek(1):

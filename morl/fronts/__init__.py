@@ -91,6 +91,7 @@ def read_fronts(
         for doubt, (first, *others) in places.items()
     ]
     fronts = collect(sets, minimise, options.left_out, notes)
+    fronts._paths.update(zip(names, files, strict=True))
     if minimise is None and "minimise" not in fronts.directions:
         usual = [p for p in files if files[p] and re.search(r"^FUN(?![a-z])|\.pf$", p.name)]
         notes += [

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
@@ -41,6 +42,7 @@ class Fronts(Mapping[str, Floats]):
     groups: dict[str, str]
     labels: dict[str, dict[str, str]]
     _left_out: Mapping[tuple[str, str], int] = field(default_factory=dict)
+    _paths: dict[str, Path] = field(default_factory=dict)  # by the label "file"
 
     def summary(self) -> str:
         """What was read, as objectives and as labels, and what was left out."""

@@ -31,7 +31,17 @@ _THOUSANDS = re.compile(r"(?<=\d)[,_' \u00a0\u202f](?=\d{3}(?!\d))")
 
 @dataclass(frozen=True, eq=False)
 class Claim:
-    """One set of values, with every objective maximised. `signs` leads back to the file's own."""
+    """One set of values, with every objective maximised.
+
+    Attributes
+    ----------
+    signs, directed
+        These lead back to the file's own values, and say whether the user or a file chose them.
+    origin, file, part
+        Where it was read, in words; and as a path, with what picks the set out of that file.
+    guessed
+        Whether nothing but a file's name gave the solver's.
+    """
 
     benchmark: str
     solver: str
@@ -42,6 +52,10 @@ class Claim:
     signs: Floats
     gamma: float | None
     origin: str
+    file: Path
+    part: str
+    directed: bool
+    guessed: bool
 
 
 def read_claims(
@@ -65,8 +79,8 @@ def read_claims(
     else:
         matched, unmatched, reading = _matching(sources, out, PathPattern(pattern), reading)
         read = list(_read_by_benchmark(matched, reading, given))
-    name = sources[0].resolve().name if sources[0].is_dir() else short_names([sources[0]])[0]
-    claims = [c for fronts, paths in read for c in _claims(fronts, paths, given, name)]
+    name = _source_name(sources[0])
+    claims = [c for fronts, paths in read for c in _claims(fronts, paths, given, name, reading)]
     first: dict[tuple[Any, ...], Claim] = {}
     for claim in claims:
         place = claim.benchmark, claim.solver, claim.seed, claim.steps
@@ -77,6 +91,27 @@ def read_claims(
                 "them apart with a field of --pattern, or with a column, as in --seed '{column}'"
             )
     return claims, unmatched, [fronts.summary() for fronts, _ in read]
+
+
+def _source_name(source: Path) -> str:
+    """Without its seed, so that the seeds of one study share a name when they come one by one."""
+    path = source.resolve()
+    own = path.name if path.is_dir() else short_names([source])[0]
+    return next(filter(None, map(without_seed, [own, *path.parts[-2:0:-1]])), own)
+
+
+def without_seed(path: str) -> str:
+    return re.sub("/+", "/", _SEED_IN_PATH.sub("", path)).strip("/-_. ")
+
+
+def _seed_in_path(name: str, path: Path) -> str | None:
+    """From the file's name below the source, or else from the folders above it."""
+    parent, *further = path.resolve().parts[-2::-1]
+    # Further up, "run_3" is more likely a project than a seed.
+    for text in (name, parent, *(each for each in further if "seed" in each.casefold())):
+        if seed := _SEED_IN_PATH.search(text):
+            return seed[1] or seed[2]
+    return None
 
 
 def _matching(
@@ -166,7 +201,9 @@ def _claims(
     paths: dict[str, dict[str, str]] | None,
     given: Mapping[str, str],
     source: str,
+    reading: Mapping[str, Any],
 ) -> Iterator[Claim]:
+    directed = reading.get("minimise") is not None or "minimise" in fronts.directions
     values: defaultdict[str, set[str]] = defaultdict(set)
     for labels in fronts.labels.values():
         for name, value in labels.items():
@@ -183,11 +220,12 @@ def _claims(
             if field in ("seed", "steps") and field in fields and field not in given:
                 _check_agreement(field, text, fields[field], origin)
         fields |= in_path
-        if seed := _SEED_IN_PATH.search(file):
-            fields.setdefault("seed", seed[1] or seed[2])
-        stem = re.sub("/+", "/", _SEED_IN_PATH.sub("", file)).strip("/-_. ")
+        if seed := _seed_in_path(file, fronts._paths[file]):
+            fields.setdefault("seed", seed)
+        stem = without_seed(file)
         if "solver" not in fields and "variant name" in fields and "file" not in varying:
             fields |= {"solver": fields["variant name"], "variant": ""}
+        guessed = "solver" not in {*fields, *given}
         fields.setdefault("solver", stem if stem and not paths else source)
         fields = {"benchmark": source, "seed": "0", "steps": "0", **fields}
         known = {"file": file, **fields, **labels, **in_path}
@@ -203,6 +241,10 @@ def _claims(
             fronts.signs,
             _discount(labels, origin),
             origin,
+            fronts._paths[file],
+            repr(sorted({**labels, **(reading.get("where") or {})}.items())),
+            directed,
+            guessed,
         )
 
 

@@ -1,35 +1,36 @@
 """Stores other programs' fronts in a results folder, as claimed runs."""
 
+import contextlib
+import dataclasses
 import math
+import os
 import warnings
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple, get_args
+from pathlib import Path
+from typing import NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
 from morl.core.arrays import Floats
 from morl.core.instance import Instance
-from morl.core.solutions import FrontKind, SolutionSet
+from morl.core.solutions import FrontKind
 from morl.errors import InputError
-from morl.experiments import journals
-from morl.experiments.experiment import digest
-from morl.experiments.journals import UNTIED, Heading, Journal
 from morl.fronts import FrontFileWarning
 from morl.fronts.collection import line_up
-from morl.recording.claims import Claim
-from morl.recording.problems import (
-    domain_name,
-    own_rules,
-    store_problem,
-    warn_of_other_point,
-    writing,
-)
+from morl.recording.claims import Claim, without_seed
+from morl.recording.problems import domain_name, store_problems
+from morl.results import logs
+from morl.results.keys import digest
+from morl.results.problems import UNTIED
+from morl.results.records import IMPORTED, Origin, Run
 from morl.results.store import ResultStore
 from morl.scoring.runs import name_gammas
 from morl.solving.checkpoint import Checkpoint
-from morl.solving.fingerprints import domain_fingerprints
+from morl.solving.fingerprints import domain_fingerprints, own_rules
+
+_Place: TypeAlias = tuple[str, int, int]
+"""A solver, a seed and a count of steps."""
 
 
 class Imported(NamedTuple):
@@ -43,28 +44,34 @@ class Imported(NamedTuple):
     reference: str
 
 
-@dataclass(eq=False)
+class _Set(NamedTuple):
+    """`read_from` is the file's path from the results folder, and a digest of the part of it."""
+
+    values: Floats
+    read_from: str
+
+
+@dataclasses.dataclass(eq=False)
 class _Benchmark:
     """All the imported runs of one name, old and new, with their objectives in one order.
 
     Attributes
     ----------
-    sets
-        By solver and seed, then by steps.
+    stored
+        By solver and seed.
     earlier
-        The heading of a stored run that this import does not replace, if there is one.
+        A stored run that this import does not replace, if there is one.
     """
 
     name: str
-    claims: list[Claim]
-    stored: dict[tuple[str, int], Journal]
-    sets: dict[tuple[str, int], dict[int, Floats]]
-    earlier: Heading | None
+    stored: dict[tuple[str, int], logs.History]
+    sets: dict[_Place, _Set]
+    earlier: Run | None
     columns: tuple[str, ...]
     signs: Floats
+    instance: Instance | None
+    ref_point: list[float] | None
     gamma: float | None = None
-    instance: Instance | None = None
-    ref_point: list[float] | None = None
 
 
 def import_claims(
@@ -74,6 +81,7 @@ def import_claims(
     ties: Mapping[str, Instance],
     ref_points: Mapping[str, Sequence[float]],
     gamma: float | None,
+    replace: bool = False,
 ) -> list[Imported]:
     """Check everything, and then store what the folder does not hold yet.
 
@@ -82,36 +90,60 @@ def import_claims(
     new: defaultdict[str, list[Claim]] = defaultdict(list)
     for claim in claims:
         new[claim.benchmark].append(claim)
-    stored: defaultdict[str | None, dict[tuple[str, int], Journal]] = defaultdict(dict)
-    for each in journals.read_journals(store.folder):
-        if each.heading.source == "imported":
-            stored[each.heading.benchmark][each.heading.solver, each.heading.seed] = each
-    benchmarks = [
-        _gathered(name, own, stored[name], ties.get(name), ref_points.get(name))
-        for name, own in new.items()
-    ]
-    for benchmark in benchmarks:
-        benchmark.gamma = _one_discount(benchmark, gamma, store)
+    stored: defaultdict[str, dict[tuple[str, int], logs.History]] = defaultdict(dict)
+    for history in store.recorded():
+        for run in (each for each in history.runs if each.source == IMPORTED):
+            stored[run.benchmark][run.solver, run.seed] = history
+    benchmarks = []
+    for name, own in new.items():
+        own = _with_stored_directions(own, [each.runs[0] for each in stored[name].values()])
+        benchmark = _gathered(own, stored[name], ties.get(name), ref_points.get(name), store.folder)
+        if not replace:
+            _check_nothing_is_lost(benchmark, own, store.folder)
+        benchmark.gamma = _one_discount(benchmark, {gamma, *(each.gamma for each in own)}, store)
+        benchmarks.append(benchmark)
     return [_save(benchmark, store) for benchmark in benchmarks]
 
 
+def _stored_sets(stored: dict[tuple[str, int], logs.History]) -> dict[_Place, _Set]:
+    """Format 1 did not say where a set came from."""
+    return {
+        (run.solver, run.seed, at.steps): _Set(at.values, (run.origin.read_from[n:] or [""])[0])
+        for run in (history.runs[0] for history in stored.values())
+        for n, at in enumerate(run.checkpoints)
+    }
+
+
+def _read_from(claim: Claim, folder: Path) -> str:
+    path = Path(os.path.relpath(claim.file.resolve(), folder.resolve()))
+    return f"{path.as_posix()}#{digest(claim.part)[:8]}"
+
+
+def _with_stored_directions(claims: list[Claim], stored: list[Run]) -> list[Claim]:
+    """A benchmark keeps its directions, unless the user or a file states them."""
+    if not stored or claims[0].directed:
+        return claims
+    origin = stored[0].origin
+    with contextlib.suppress(InputError):  # other objectives are refused, or replace them all
+        order = line_up(tuple(origin.columns), "", claims[0].columns, "", [])
+        signs = np.array(origin.signs)[order]
+        return [dataclasses.replace(c, values=c.values * signs + 0.0, signs=signs) for c in claims]
+    return claims
+
+
 def _gathered(
-    name: str,
     claims: list[Claim],
-    stored: dict[tuple[str, int], Journal],
+    stored: dict[tuple[str, int], logs.History],
     instance: Instance | None,
     ref_point: Sequence[float] | None,
+    folder: Path,
 ) -> _Benchmark:
-    replaced = {(each.solver, each.seed, each.steps) for each in claims}
-    kept = [
-        (run, steps, checkpoint.values)
-        for run, journal in stored.items()
-        for steps, call in journal.calls.items()
-        if (*run, steps) not in replaced
-        for checkpoint in call.values()
-    ]
-    earlier, first = stored[kept[0][0]].heading if kept else None, claims[0]
-    columns = tuple(earlier.columns) if earlier else first.columns
+    first, places = claims[0], [(each.solver, each.seed, each.steps) for each in claims]
+    name, kept = first.benchmark, _stored_sets(stored)
+    for place in places:
+        kept.pop(place, None)
+    earlier = stored[next(iter(kept))[:2]].runs[0] if kept else None
+    columns = tuple(earlier.origin.columns) if earlier else first.columns
     notes: list[str] = []
     order = line_up(first.columns, first.origin, columns, f"the folder's {name!r}", notes)
     again = list(range(len(columns)))
@@ -119,62 +151,87 @@ def _gathered(
         again = line_up(columns, repr(name), instance.objectives, domain_name(instance), notes)
     for note in notes:
         warnings.warn(note, FrontFileWarning, stacklevel=2)
-    order = [order[j] for j in again]
+    order, columns = [order[j] for j in again], tuple(columns[j] for j in again)
 
-    sets: defaultdict[tuple[str, int], dict[int, Floats]] = defaultdict(dict)
-    for run, steps, values in kept:
-        sets[run][steps] = values[:, again]
-    for each in claims:
-        sets[each.solver, each.seed][each.steps] = each.values[:, order]
-    signs = np.array(earlier.signs)[again] if earlier else first.signs[order]
-    for j in np.flatnonzero(signs != first.signs[order]).tolist():
-        old = np.concatenate([values[:, again[j]] for _, _, values in kept])
-        new = np.concatenate([each.values[:, order[j]] for each in claims])
-        _check_turned(name, columns[again[j]], signs[j] < 0, old, new)
-    point = np.array(earlier.ref_point)[again] if earlier and earlier.ref_point else None
+    old = {place: each._replace(values=each.values[:, again]) for place, each in kept.items()}
+    new = {
+        place: _Set(each.values[:, order], _read_from(each, folder))
+        for place, each in zip(places, claims, strict=True)
+    }
+    signs = np.array(earlier.origin.signs)[again] if earlier else first.signs[order]
+    if earlier:
+        _check_directions(first, columns, signs, first.signs[order], old, new)
+    point = None
     if ref_point is not None:
         if len(ref_point) != len(columns):
             raise InputError(
                 f"--ref-point has {len(ref_point)} numbers, but {name!r} has {len(columns)} "
                 f"objectives: give each benchmark its own, as --ref-point '{name}=…'"
             )
-        point = (first.signs * ref_point + 0.0)[order]
-    return _Benchmark(
-        *(
-            name,
-            claims,
-            stored,
-            sets,
-            earlier,
-            tuple(columns[j] for j in again),
-            signs,
-        ),
-        instance=instance,
-        ref_point=None if point is None else point.tolist(),
-    )
+        point = (first.signs * ref_point + 0.0)[order].tolist()
+    elif earlier and earlier.origin.ref_point:
+        point = [earlier.origin.ref_point[j] for j in again]
+    return _Benchmark(name, stored, old | new, earlier, columns, signs, instance, point)
 
 
-def _check_turned(name: str, column: str, minimised: bool, old: Floats, new: Floats) -> None:
-    """An objective changes direction between imports: rightly so if one program has negated it."""
-    then, now = ("minimised", "maximised") if minimised else ("maximised", "minimised")
-    change = f"the objective {column!r} of {name!r} was imported as {then}, and is now {now}"
-    sides = [np.unique(np.sign(each[each != 0])).tolist() for each in (old, new)]
-    if sorted(sides) == [[-1], [1]]:
-        raise InputError(
-            f"{change}, so the runs would have opposite signs: give --minimise as before, or "
-            "import all the runs again in one command"
-        )
-    if sides[0] != sides[1] or len(sides[0]) > 1:
-        message = f"{change}; that is right only if these files hold it negated"
-        warnings.warn(message, FrontFileWarning, stacklevel=2)
+def _check_directions(
+    claim: Claim,
+    columns: tuple[str, ...],
+    then: Floats,
+    now: Floats,
+    old: dict[_Place, _Set],
+    new: dict[_Place, _Set],
+) -> None:
+    """An objective may change direction only where the signs show that a program negated it."""
+    for j, column in enumerate(columns):
+        values = (np.concatenate([each.values[:, j] for each in s.values()]) for s in (old, new))
+        sides = [np.unique(np.sign(each[each != 0])).tolist() for each in values]
+        was = f"the objective {column!r} of {claim.benchmark!r} was imported as "
+        was += "minimised" if then[j] < 0 else "maximised"
+        if then[j] != now[j] and (sides[0] != sides[1] or len(sides[0]) > 1):
+            raise InputError(
+                f"{was}, and a benchmark keeps its directions: give --minimise as before, or "
+                "import all the runs again in one command"
+            )
+        if then[j] < 0 and not claim.directed and sorted(sides) == [[-1], [1]]:
+            raise InputError(
+                f"{was}, but has the opposite sign in {claim.origin}. Give --minimise: as before, "
+                "or without this objective (or as none) if the file holds it negated"
+            )
 
 
-def _one_discount(benchmark: _Benchmark, given: float | None, store: ResultStore) -> float | None:
-    gammas = {given, *(claim.gamma for claim in benchmark.claims)}
+def _check_nothing_is_lost(benchmark: _Benchmark, claims: list[Claim], folder: Path) -> None:
+    """A file's set may take the place of its own earlier form, but not of another file's."""
+    before = _stored_sets(benchmark.stored)
+    homes = {place[0]: each.read_from for place, each in before.items() if each.read_from}
+    for claim in claims:
+        old = before.get(place := (claim.solver, claim.seed, claim.steps))
+        new = benchmark.sets[place]
+        if old and old.read_from != new.read_from and not np.array_equal(old.values, new.values):
+            raise InputError(
+                f"{folder} has {claim.solver!r} on {claim.benchmark!r} with seed {claim.seed} "
+                f"after {claim.steps:,} steps from another source than {claim.file}: tell them "
+                "apart with --solver, --seed or --steps, or give --replace"
+            )
+        home = homes.get(claim.solver) if claim.guessed and not old else None
+        if home and _study(home) != _study(new.read_from):
+            raise InputError(
+                f"{claim.file} and {home.rpartition('#')[0]} lie in different folders, but would "
+                f"both count as {claim.solver!r}: name the solver with --solver"
+            )
+
+
+def _study(read_from: str) -> str:
+    return without_seed(read_from.rpartition("#")[0].rpartition("/")[0])
+
+
+def _one_discount(
+    benchmark: _Benchmark, gammas: set[float | None], store: ResultStore
+) -> float | None:
     if benchmark.instance:
         gammas.add(benchmark.instance.gamma)
-    if benchmark.earlier:
-        gammas.add(store.described(benchmark.earlier.instances[0]).gamma)
+    if earlier := benchmark.earlier:
+        gammas.add(store.problems.instance_record(earlier.instance, {}, "", []).gamma)
     known = sorted(each for each in gammas if each is not None and not math.isnan(each))
     if len(known) > 1:
         raise InputError(
@@ -188,64 +245,73 @@ def _one_discount(benchmark: _Benchmark, given: float | None, store: ResultStore
 
 
 def _save(benchmark: _Benchmark, store: ResultStore) -> Imported:
-    shared, changed = _problem(benchmark, store), 0
-    for (solver, seed), sets in benchmark.sets.items():
-        heading = Heading(
-            *("imported", solver, seed, benchmark.name),
-            **shared,
+    origin, changed = _problem(benchmark, store), 0
+    by_run: defaultdict[tuple[str, int], dict[int, _Set]] = defaultdict(dict)
+    for (solver, seed, steps), each in sorted(benchmark.sets.items()):
+        by_run[solver, seed][steps] = each
+    for (solver, seed), sets in by_run.items():
+        run = _run(benchmark, solver, seed, sets, origin)
+        history = benchmark.stored.get((solver, seed))
+        history = history or logs.read_history(store.recorded_folder(run.key))
+        if (
+            history.faults
+            or not history.runs
+            or logs.log_text(history.runs) != logs.log_text([run])
+        ):
+            with store.writing():  # which also says if another import has taken this log
+                logs.write_at(history.next_log, 0, logs.log_text([run], resumes=False))
+            changed += 1
+    (record,) = store.setting(run)[1]
+    pareto = record.references.get("pareto")
+    solvers = tuple(dict.fromkeys(solver for solver, _ in by_run))
+    reference = pareto.label if pareto else "the union of the runs"
+    return Imported(benchmark.name, record.objectives, solvers, len(by_run), changed, reference)
+
+
+def _run(
+    benchmark: _Benchmark, solver: str, seed: int, sets: dict[int, _Set], origin: Origin
+) -> Run:
+    return Run(
+        key=digest(IMPORTED, benchmark.name, solver, seed),
+        benchmark=benchmark.name,
+        instance=next(iter(origin.references)),
+        solver=solver,
+        solver_name=solver,
+        settings={},
+        seeks="pareto",
+        access="not known",
+        seed=seed,
+        budget=max(sets),
+        checkpoints=tuple(
+            Checkpoint(each.values, measured=False, steps=steps, seconds=math.nan)
+            for steps, each in sets.items()
+        ),
+        versions={},
+        source=IMPORTED,
+        origin=dataclasses.replace(
+            origin,
             ref_point=benchmark.ref_point,
             columns=list(benchmark.columns),
             signs=benchmark.signs.tolist(),
-            resumes=False,
-        )
-        if not _holds(benchmark.stored.get((solver, seed)), heading, sets):
-            calls = [[_claimed(sets[steps], steps)] for steps in sorted(sets)]
-            folder = store.journal_folder(digest("imported", benchmark.name, solver, seed))
-            with writing(store):
-                journals.start_log(folder, heading, calls)
-            changed += 1
-    table, (record,) = store.setting(heading)
-    warn_of_other_point(store, table, heading)
-    pareto = record.references.get("pareto")
-    solvers = tuple(dict.fromkeys(solver for solver, _ in benchmark.sets))
-    reference = pareto.label if pareto else "the union of the runs"
-    return Imported(
-        benchmark.name, record.objectives, solvers, len(benchmark.sets), changed, reference
+            read_from=[each.read_from for each in sets.values()],
+        ),
     )
 
 
-def _problem(benchmark: _Benchmark, store: ResultStore) -> dict[str, Any]:
-    """Store the instance, or a stand-in for it. Returns the fields of a heading that name it."""
+def _problem(benchmark: _Benchmark, store: ResultStore) -> Origin:
+    """Store the instance, or a stand-in for it, and name it."""
     if instance := benchmark.instance:
         rules = domain_fingerprints([instance])
-        keys = store_problem(store, instance, rules[instance.id], get_args(FrontKind))
-        named = {"domain": domain_name(instance), "references": {instance.id: keys}}
-        return {**named, "rules": own_rules([instance], rules)}
-    if (earlier := benchmark.earlier) and earlier.domain != UNTIED:
-        return {name: getattr(earlier, name) for name in ("domain", "references", "rules")}
+        references = store_problems(store, [instance], rules, get_args(FrontKind))
+        own = own_rules([instance], rules)
+        return Origin(domain=domain_name(instance), references=references, rules=own)
+    if (earlier := benchmark.earlier) and earlier.origin.domain != UNTIED:
+        return earlier.origin
     pairs = zip(benchmark.signs, benchmark.columns, strict=True)
     objectives = ["−" * bool(sign < 0) + column for sign, column in pairs]
     if earlier:
-        objectives = list(store.described(earlier.instances[0]).objectives)
+        objectives = list(store.problems.instance_record(earlier.instance, {}, "", []).objectives)
     name = f"{UNTIED}-{digest(benchmark.name, objectives, benchmark.gamma)[:16]}"
-    with writing(store):
-        store.save_stand_in(name, {"domain": UNTIED, "gamma": benchmark.gamma}, objectives)
-    return {"domain": UNTIED, "references": {name: {}}}
-
-
-def _holds(journal: Journal | None, heading: Heading, sets: dict[int, Floats]) -> bool:
-    return (
-        journal is not None
-        and journal.heading == heading
-        and journal.calls.keys() == sets.keys()
-        and all(
-            np.array_equal(checkpoint.values, sets[steps])
-            for steps, call in journal.calls.items()
-            for checkpoint in call.values()
-        )
-    )
-
-
-def _claimed(values: Floats, steps: int) -> Checkpoint:
-    answer = SolutionSet(values, (), "pareto", claimed=values, measured=False)
-    return Checkpoint.of(answer, steps, math.nan)
+    with store.writing():
+        store.problems.save_stand_in(name, benchmark.gamma, objectives)
+    return Origin(domain=UNTIED, references={name: {}}, rules={})

@@ -1,8 +1,7 @@
 """The problems that outside runs were made on, and their references in a results folder."""
 
-import contextlib
-import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +9,11 @@ from morl.benchmarks.naming import instances_named, is_gymnasium_id
 from morl.core.instance import Instance
 from morl.core.solutions import FrontKind
 from morl.envs.foreign import GymnasiumInstance
-from morl.errors import InputError, UnsupportedError
-from morl.experiments.experiment import reference_key
-from morl.experiments.jobs import OptimumJob, ReferenceJob
-from morl.experiments.journals import Heading
-from morl.results.records import BenchmarkRecord
-from morl.results.store import REFERENCES, ResultStore
-from morl.solving.user_code import home_module, is_local
+from morl.errors import UnsupportedError
+from morl.results.keys import optimum_key, reference_key
+from morl.results.references import kinds_for, optimum_file, reference_file
+from morl.results.store import ResultStore
+from morl.solving.aims import Aim
 
 
 def problems_named(
@@ -44,54 +41,39 @@ def domain_name(instance: Instance) -> str:
     return instance.env_id if isinstance(instance, GymnasiumInstance) else instance.domain
 
 
-def own_rules(instances: Iterable[Instance], rules: dict[str, str]) -> dict[str, str]:
-    """The fingerprints that a run stands or falls with: those of the user's own code.
+def store_problems(
+    store: ResultStore,
+    instances: list[Instance],
+    rules: Mapping[str, str],
+    kinds: tuple[FrontKind, ...],
+) -> dict[str, dict[str, str]]:
+    """Store instances and their references, as `morl run` does. Returns their keys by id and kind.
 
-    An installed environment may well have another version on the cluster than on the laptop.
+    An experiment's own references serve, whatever tolerance it gave them.
     """
-    return {
-        each.id: rules[each.id]
-        for each in instances
-        if not isinstance(each, GymnasiumInstance)
-        or any(is_local(home_module(maker)) for maker in each.defined_by)
-    }
+    planned, found = store.planned_references(), {}
+    for instance in instances:
+        name = instance.id
+        theirs = planned.get(name, {})
+        theirs = theirs if theirs and store.problems.rules(name) == rules[name] else {}
+        keys = found[name] = {
+            k: key for k, key in theirs.items() if store.problems.has_reference(key)
+        }
+        with store.writing():
+            store.problems.save_instance(instance, rules[name])
+        for kind in (each for each in kinds_for(instance, kinds) if each not in keys):
+            keys[kind] = reference_key(name, rules[name], kind, None)
+            _compute_once(store, keys[kind], partial(reference_file, instance, kind, None))
+    return found
 
 
-def store_problem(
-    store: ResultStore, instance: Instance, rules: str, kinds: Iterable[FrontKind]
-) -> dict[str, str]:
-    """Store an instance and its references, as `morl run` does. Returns their keys by kind."""
-    keys = store.planned_references(instance.id, rules)
-    with writing(store):
-        store.save_instance(instance, rules)
-    for kind in (kind for kind in kinds if kind not in keys):
-        key = keys[kind] = reference_key(instance.id, rules, kind, None)
-        compute_once(store, ReferenceJob(key, instance.id, b"", kind, None), instance)
-    return keys
+def store_optimum(store: ResultStore, instance: Instance, rules: str, aim: Aim) -> None:
+    key = optimum_key(instance.id, rules, aim.identity)
+    _compute_once(store, key, partial(optimum_file, instance, aim.function, aim.criterion))
 
 
-def compute_once(store: ResultStore, job: ReferenceJob | OptimumJob, instance: Instance) -> None:
-    """Do the job here, unless the folder has its result."""
-    if not store.has(REFERENCES, job.key):
-        (content,) = job.perform_on(instance).contents
-        with writing(store):
-            store.save(REFERENCES, job.key, content)
-
-
-def warn_of_other_point(store: ResultStore, benchmark: BenchmarkRecord, heading: Heading) -> None:
-    if heading.ref_point and benchmark.ref_point != tuple(heading.ref_point):
-        warnings.warn(
-            f"the experiment in {store.folder} gives {benchmark.label!r} the reference point "
-            f"{benchmark.ref_point}, which is used in place of {tuple(heading.ref_point)}",
-            stacklevel=4,
-        )
-
-
-@contextlib.contextmanager
-def writing(store: ResultStore) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(
-            f"cannot write to {store.folder}: {error.strerror or error}. What was stored is kept"
-        ) from error
+def _compute_once(store: ResultStore, key: str, compute: Callable[[], bytes]) -> None:
+    if not store.problems.has_reference(key):
+        content = compute()
+        with store.writing():
+            store.problems.save_reference(key, content)

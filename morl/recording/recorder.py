@@ -1,14 +1,15 @@
-"""Judges and stores the answers of a user's own training loop."""
+"""Evaluates and stores the answers of a user's own training loop."""
 
+import dataclasses
 import json
 import numbers
 import os
 import time
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self, get_args
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from morl.core.files import PathLike
@@ -16,35 +17,29 @@ from morl.core.global_generators import global_generators_kept
 from morl.core.instance import Instance
 from morl.core.instance_files import as_instance
 from morl.core.seeds import derive_seed, whole_number
-from morl.core.solutions import FrontKind
+from morl.core.solutions import FrontKind, SolutionSet
 from morl.core.solver import Criterion, Progress
 from morl.errors import InputError, unknown_name
 from morl.evaluation.answers import Answer
 from morl.evaluation.sets import JUDGED_EPISODES, AnswerEvaluator
-from morl.experiments import journals
-from morl.experiments.aims import Aim
-from morl.experiments.experiment import digest, optimum_key
-from morl.experiments.jobs import OptimumJob, package_versions
-from morl.experiments.journals import Heading, Journal
 from morl.metrics.arrays import as_vector
-from morl.recording.feedback import Feedback
-from morl.recording.problems import (
-    compute_once,
-    domain_name,
-    own_rules,
-    problems_named,
-    store_problem,
-    writing,
-)
-from morl.results.store import ResultStore
+from morl.recording.problems import domain_name, problems_named, store_optimum, store_problems
+from morl.results.keys import digest, optimum_key
+from morl.results.logs import read_history
+from morl.results.records import RECORDED, Origin, Run
+from morl.results.references import package_versions
+from morl.results.starts import Start
+from morl.results.store import ResultStore, policies_file
+from morl.scoring.runs import lasting_scores
+from morl.solving.aims import Aim
 from morl.solving.checkpoint import Checkpoint
 from morl.solving.factories import plain
-from morl.solving.fingerprints import domain_fingerprints
+from morl.solving.fingerprints import domain_fingerprints, own_rules
 from morl.solving.running import checked_aim
 
 
 class Recorder:
-    """Judges the answers of your own training loop, and stores them as a run for `morl report`.
+    """Evaluates the answers of your own training loop, and stores them as a run for `morl report`.
 
     Call it with the number of steps so far and an answer. Any number of processes may record into
     one folder, which `morl run` and `morl import` can share. A call is on the disk when it returns.
@@ -55,9 +50,10 @@ class Recorder:
         The results folder. References that it lacks are computed at once, and stored there.
     instance
         An instance, an instance file or a Gymnasium id. A list of instances is a test set: each
-        answer is judged on all of them.
+        answer is evaluated on all of them.
     solver, seed
-        With the instances, `benchmark` and the utility, these name the run.
+        With the instances, `benchmark` and the utility, these name the run. Without a `seed` the
+        run has seed 0 and cannot be resumed, since a second training would look the same.
     benchmark
         The table's name, unless the folder's experiment has these instances in one of its own.
     settings : mapping, optional
@@ -69,18 +65,18 @@ class Recorder:
     ref_point : array-like of shape (d,), optional
         The hypervolume's, in the problem's own units.
     weights : int or array-like of shape (k, d), optional
-        Those at which a `Conditioned` agent is judged, or their number.
+        Those at which a `Conditioned` agent is evaluated, or their number.
     episodes
         Rollouts for each policy, where values must be estimated.
     references
         The kinds of reference to compute; `()` for none.
     resume
-        Whether the calls of earlier starts of this run still count.
+        Whether the calls of earlier starts of this run still count, up to this start's first.
 
     Attributes
     ----------
     steps : int
-        The most steps that the run has been recorded at, by this or an earlier start; else 0.
+        The steps of the run's last checkpoint, from this or an earlier start; else 0.
 
     Examples
     --------
@@ -97,7 +93,7 @@ class Recorder:
         instance: Instance | Iterable[Instance] | PathLike,
         *,
         solver: str,
-        seed: int = 0,
+        seed: int | None = None,
         benchmark: str | None = None,
         settings: Mapping[str, Any] | None = None,
         gamma: float | None = None,
@@ -110,18 +106,11 @@ class Recorder:
         references: Sequence[FrontKind] = ("pareto", "convex"),
         resume: bool = True,
     ) -> None:
-        for name, text in (
-            ("solver", solver),
-            ("benchmark", "-" if benchmark is None else benchmark),
-        ):
-            if not isinstance(text, str) or not text.strip():
-                raise InputError(f"{name} must be a name, such as 'mine', not {text!r:.60}")
-        kinds: list[Any] = [references]
-        if isinstance(references, Iterable) and not isinstance(references, str):
-            kinds = list(references)
-        for kind in (kind for kind in kinds if kind not in get_args(FrontKind)):
-            raise InputError(unknown_name("kind of reference", kind, get_args(FrontKind)))
-        seed, episodes = whole_number("seed", seed), whole_number("episodes", episodes, minimum=2)
+        _check_name("solver", solver)
+        _check_name("benchmark", "-" if benchmark is None else benchmark)
+        kinds, episodes = _kinds(references), whole_number("episodes", episodes, minimum=2)
+        self._seeded, self._resumes = seed is not None, bool(resume)
+        seed = whole_number("seed", 0 if seed is None else seed)
         # The script may change its working folder later.
         self._store = store = ResultStore(Path(folder).absolute())
         with global_generators_kept():
@@ -129,51 +118,55 @@ class Recorder:
             d, rules = instances[0].n_objectives, domain_fingerprints(instances)
             aim = Aim.read(utility, criterion, d, Path())
             judging = checked_aim(aim.function, aim.criterion) if aim else {}
-            self._judges = [
+            self._evaluators = [
                 AnswerEvaluator(
                     each, derive_seed(each.id, solver, seed), episodes, weights=weights, **judging
                 )
                 for each in instances
             ]
             is_id = isinstance(instance, str) and not Path(instance).is_file()
-            heading = Heading(
-                source="recorded",
-                solver=solver,
-                seed=seed,
-                benchmark=benchmark,
-                domain=str(instance) if is_id else domain_name(instances[0]),
-                references={name: {} for name in rules},
+            point = None if ref_point is None else as_vector(ref_point, "ref_point", d).tolist()
+            origin = Origin(
                 rules=own_rules(instances, rules),
-                test_set=test_set,
-                ref_point=None
-                if ref_point is None
-                else as_vector(ref_point, "ref_point", d).tolist(),
+                domain=str(instance) if is_id else domain_name(instances[0]),
+                ref_point=point,
                 utility=aim.label if aim else None,
                 criterion=aim.criterion if aim else None,
                 utility_code=aim.code if aim else "",
-                optima={name: optimum_key(name, rules[name], aim) for name in rules} if aim else {},
-                settings=_as_json(settings),
-                versions=package_versions(),
-                resumes=bool(resume),
+                optima={n: optimum_key(n, rules[n], aim.identity) for n in rules} if aim else {},
             )
-            key = digest(sorted(rules), benchmark, solver, seed, heading.utility, heading.criterion)
-            self._folder = store.journal_folder(key)
-            earlier = journals.read_journal(self._folder) if resume else None
-            _check_resumable(earlier, heading, self._folder)
-            for each in instances:
-                heading.references[each.id] = store_problem(store, each, rules[each.id], kinds)
-                if aim:
-                    job = OptimumJob(heading.optima[each.id], each.id, b"", aim.packed())
-                    compute_once(store, job, each)
-        self._heading, self._feedback = heading, Feedback(store, heading)
+            self._run = Run(
+                key=digest(
+                    sorted(rules), benchmark, solver, seed, origin.utility, origin.criterion
+                ),
+                benchmark=benchmark or "",
+                instance=instances[0].id,
+                solver=solver,
+                solver_name=solver,
+                settings=_as_json(settings),
+                seeks="utility" if aim else "pareto",
+                access="not known",
+                seed=seed,
+                budget=0,
+                checkpoints=(),
+                versions=package_versions(),
+                source=RECORDED,
+                test_set=test_set,
+                origin=origin,
+            )
+            self.steps = max((run.budget for run in self._next_start(patient=True)[1]), default=0)
+            origin.references.update(store_problems(store, instances, rules, kinds))
+            if aim:
+                for each in instances:
+                    store_optimum(store, each, rules[each.id], aim)
+        self._scores = lasting_scores(*store.setting(self._run))
         self._form, self._latest = (d, aim is not None), Progress()
-        self._earlier = earlier.calls if earlier else {}
-        self.steps = max(self._earlier, default=0)
-        self._log: Path | None = None
-        self._reached, self._seconds, self._since = -1, 0.0, time.perf_counter()
+        self._carried: list[SolutionSet] = []
+        self._start: Start | None = None
+        self._held, self._seconds, self._since = False, 0.0, time.perf_counter()
 
     def __call__(self, steps: int, answer: Any) -> dict[str, float]:
-        """Judge an answer and store it. It takes the place of any other at the same steps.
+        """Evaluate an answer and store it. It supersedes earlier starts' calls from these steps on.
 
         Parameters
         ----------
@@ -197,62 +190,122 @@ class Recorder:
         finally:
             self._since = time.perf_counter()
 
+    def _next_start(self, patient: bool = False) -> tuple[Start, list[Run]]:
+        """Where this start goes, and the earlier runs that it resumes."""
+        history = read_history(folder := self._store.recorded_folder(self._run.key))
+        (start := Start(history, self._run, self._resumes)).check_free(patient)
+        earlier = history.runs if self._resumes else []
+        if earlier and not self._seeded:
+            raise InputError(
+                f"{folder} holds a training of {self._run.solver!r} already: give each training "
+                "a `seed` of its own. seed=0 resumes that one, and resume=False sets it aside"
+            )
+        if earlier:
+            _check_resumable(earlier[0], self._run, folder)
+        return start, earlier
+
     def _record(self, steps: int, given: Any) -> dict[str, float]:
-        if self._earlier:
-            self._take_up(steps)
-        answer = Answer(*self._form)  # a new one, so that nothing stays of one that is refused
-        answer.update(self._latest)
+        """Nothing of a call that is refused stays."""
+        start, latest, carried, seconds = self._start, self._latest, self._carried, self._seconds
+        if start is None:  # another process may have begun this run since the Recorder was made
+            start, earlier = self._next_start()
+            latest, carried, before = self._taken_up(earlier, steps)
+            seconds += before
+        answer = Answer(*self._form)
+        answer.update(latest)
         with global_generators_kept():
-            answer.update(given)
-            progress = answer.progress()
-            found = [judge.measure(self._judged_part(progress)) for judge in self._judges]
-        checkpoints = [Checkpoint.of(each, steps, self._seconds) for each in found]
-        with writing(self._store):
-            if self._log:
-                journals.append(self._log, checkpoints)
-            else:
-                if self._heading.resumes:  # another process may have begun this run meanwhile
-                    begun = journals.read_journal(self._folder)
-                    _check_resumable(begun, self._heading, self._folder)
-                self._log = journals.start_log(self._folder, self._heading, [checkpoints])
-            if steps >= self.steps:
-                journals.save_policies(self._folder, steps, found[0].policies)
-        self._latest = progress
-        self.steps, self._reached = max(self.steps, steps), max(self._reached, steps)
-        return self._feedback.scores(checkpoints)
+            joins, progress = answer.update(given), answer.progress()
+            part = self._evaluated_part(progress)
+            found = [_evaluated(each, part, joins) for each in self._evaluators]
+        if carried := carried if joins else []:
+            found = list(map(_joined, carried, found))
+        checkpoints = [Checkpoint.of(each, steps, seconds) for each in found]
+        runs = [
+            dataclasses.replace(self._run, instance=name, checkpoints=(checkpoint,))
+            for name, checkpoint in zip(self._run.origin.references, checkpoints, strict=True)
+        ]
+        with self._store.writing():
+            start.write(runs)
+            self.steps = max(self.steps, steps) if self._start else steps
+            self._start, self._latest, self._carried = start, progress, carried
+            start.held, self._seconds = self._held, seconds
+            if steps == self.steps:
+                start.save_policies(policies_file(steps, found[0].policies))
+        return self._scores(checkpoints)
 
-    def _take_up(self, steps: int) -> None:
-        """Go on from the time and the claims of the last call before these steps."""
-        if before := [call for count, call in self._earlier.items() if count < steps]:
-            last = next(iter(before[-1].values()))
-            self._seconds += last.seconds
-            if not last.measured:
-                self._latest = Progress(claimed=last.values)
-        self._earlier = {}
+    def _taken_up(
+        self, earlier: list[Run], steps: int
+    ) -> tuple[Progress, list[SolutionSet], float]:
+        """The claims, the evaluated answers and the time of the last call before these steps."""
+        before = {run.instance: at for run in earlier for at in run.checkpoints if at.steps < steps}
+        if not before:
+            return Progress(), [], 0.0
+        last = [before[name] for name in self._run.origin.references]
+        if not last[0].measured:
+            return Progress(claimed=last[0].values), [], last[0].seconds
+        if last[0].weights is not None:
+            return Progress(), [], last[0].seconds
+        policies = self._store.policies(self._run.key) if last[0].steps == earlier[0].budget else ()
+        carried: list[SolutionSet] = [dataclasses.replace(at, policies=policies) for at in last]
+        return Progress(), carried, last[0].seconds
 
-    def _judged_part(self, progress: Progress) -> Progress:
+    def _evaluated_part(self, progress: Progress) -> Progress:
         if not progress.policies and progress.claimed is None:
             raise InputError("there is no answer to record: give policies, or value vectors")
-        if len(self._judges) == 1:
+        if len(self._evaluators) == 1:
             return progress
         if not progress.policies and progress.claimed is not None and len(progress.claimed):
             raise InputError(
-                "only policies can be judged on a test set: give those, or morl.Conditioned(act). "
-                "For values of your own, use a Recorder for each instance"
+                "only policies can be evaluated on a test set: give those, or "
+                "morl.Conditioned(act). For values of your own, use a Recorder for each instance"
             )
         return Progress(progress.policies)
 
     def __enter__(self) -> Self:
+        self._held = True
         return self
 
-    def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
-        if kind is None and 0 <= self._reached < self.steps:
-            warnings.warn(
-                f"this start ended at {self._reached:,} steps, but an earlier one reached "
-                f"{self.steps:,}, and the report takes that answer as the last; resume=False "
-                "starts a run afresh",
-                stacklevel=2,
-            )
+    def __exit__(self, *details: object) -> None:
+        if self._start:
+            self._start.end()
+
+
+def _evaluated(evaluator: AnswerEvaluator, progress: Progress, joins: bool) -> SolutionSet:
+    """A lone estimate gets a selection too, if a later start may add others to choose among."""
+    answer = evaluator.measure(progress)
+    if not joins or answer.standard_errors is None or answer.selection is not None:
+        return answer
+    again = dataclasses.replace(evaluator, seed=derive_seed(evaluator.seed, "selection"))
+    return dataclasses.replace(answer, selection=again.measure(progress).values)
+
+
+def _joined(earlier: SolutionSet, later: SolutionSet) -> SolutionSet:
+    """An earlier start's policies are gone, but their values stay. They outrank bare claims."""
+    if not later.measured:
+        return earlier if len(earlier) else later
+    both = earlier, later
+    sampled = any(each.standard_errors is not None for each in both)
+    errors = [0 * e.values if e.standard_errors is None else e.standard_errors for e in both]
+    selection = [each.values if each.selection is None else each.selection for each in both]
+    return SolutionSet(
+        np.concatenate([earlier.values, later.values]),
+        earlier.policies and earlier.policies + later.policies,
+        standard_errors=np.concatenate(errors) if sampled else None,
+        selection=np.concatenate(selection) if sampled else None,
+    )
+
+
+def _check_name(what: str, name: object) -> None:
+    if not isinstance(name, str) or not name.strip():
+        raise InputError(f"{what} must be a name, such as 'mine', not {name!r:.60}")
+
+
+def _kinds(references: Any) -> tuple[FrontKind, ...]:
+    listed = isinstance(references, Iterable) and not isinstance(references, str)
+    kinds = tuple(references) if listed else (references,)
+    for kind in (kind for kind in kinds if kind not in get_args(FrontKind)):
+        raise InputError(unknown_name("kind of reference", kind, get_args(FrontKind)))
+    return kinds
 
 
 def _instances(
@@ -283,24 +336,21 @@ def _as_json(settings: Mapping[str, Any] | None) -> dict[str, Any]:
     return plain(dict(settings or {}))
 
 
-def _check_resumable(earlier: Journal | None, heading: Heading, folder: Path) -> None:
-    if earlier is None:
-        return
-    old, new = earlier.heading.settings, heading.settings
+def _check_resumable(earlier: Run, run: Run, folder: Path) -> None:
+    old, new = earlier.settings, run.settings
     differences = [
         f"{key} = {old.get(key)!r}, not {new.get(key)!r}"
         for key in old | new
         if json.dumps(old.get(key), sort_keys=True) != json.dumps(new.get(key), sort_keys=True)
     ]
-    for name, what in (
-        ("rules", "other rules"),
-        ("optima", "another utility"),
-        ("judge", "an earlier judge"),
-    ):
-        if getattr(earlier.heading, name) != getattr(heading, name):
-            differences.append(what)
+    if {
+        name: code for name, code in (earlier.origin.rules or {}).items() if code
+    } != run.origin.rules:
+        differences.append("other rules")
+    if earlier.origin.optima != run.origin.optima:
+        differences.append("another utility")
     if differences:
         raise InputError(
-            f"{heading.solver!r} with seed {heading.seed} was recorded in {folder} with "
+            f"{run.solver!r} with seed {run.seed} was recorded in {folder} with "
             f"{differences[0]}: give the solver another name, or start afresh with resume=False"
         )

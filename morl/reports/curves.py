@@ -12,7 +12,6 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, FuncFormatter, LogLocator, MaxNLocator, NullLocator
 
 from morl.core.arrays import Floats
-from morl.experiments.baselines import SHIPPED
 from morl.reports import caveats
 from morl.reports.choices import Choices
 from morl.reports.groups import Group, solver_looks
@@ -31,6 +30,7 @@ from morl.reports.style import (
     tidy,
 )
 from morl.reports.text import escape_mathtext
+from morl.results.records import SHIPPED
 from morl.scoring.runs import Scored
 from morl.scoring.significance import moments
 

@@ -3,11 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from morl.experiments.baselines import SHIPPED
 from morl.reports.groups import MOST_WEIGHT_SETS, Group, solver_looks
 from morl.reports.page import Block, Code, Folded, Notice, Section
 from morl.reports.tables import Table
-from morl.results.records import Failure
+from morl.results.records import SHIPPED, Failure
 from morl.scoring.runs import Scored, gammas_of, name_gammas
 
 _MOST_FAILURES = 200
@@ -47,7 +46,7 @@ def warnings(scored: Scored, groups: Sequence[Group] = ()) -> list[str]:
         found.append(f"{_counted(results.missing, 'run')} remain: run the experiment again.")
     if results.outdated:
         found.append(
-            "An earlier version of the judge made this folder, and some of its numbers may be "
+            "An earlier version of the evaluator made this folder, and some of its numbers may be "
             "wrong: run the experiment again, which keeps the runs that still hold."
         )
     if missed := [text for each in results.instances.values() for text in each.missed_aims]:

@@ -1,32 +1,81 @@
-"""What an experiment produced, as plain data for reports. Metrics are computed from it later."""
+"""What a results folder holds, as plain data. Metrics are computed from it later."""
 
 from dataclasses import dataclass, field
 from typing import Any
 
 from morl.core.arrays import Floats
 from morl.core.solutions import FrontKind, Reference
+from morl.results.keys import EVALUATOR_VERSION
 from morl.solving.checkpoint import Checkpoint
+
+RUN, SHIPPED, RECORDED, IMPORTED = "run", "shipped", "recorded", "imported"
+"""The sources of runs: `morl run`, the package itself, a user's own loop, and files of fronts."""
+
+REFERENCES = "pareto reference", "convex reference", "optimum"
+"""These stand as the solver of a `Failure` that is not a run's."""
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """What made a run, beside its solver's settings. The runs of one training share this.
+
+    A run that no experiment lists also says here what it is to be scored against.
+
+    Attributes
+    ----------
+    rules
+        By instance id, a fingerprint of the user's own domain. None if that was not stored.
+    files
+        The data files that the run read, with their digests.
+    made
+        When and on what processor a shipped run was made.
+    domain
+        Names the run's table, unless the user has named it.
+    references, optima
+        By instance id: the keys of its references by kind, and the key of its best utility.
+    utility_code
+        A fingerprint of a utility that is the user's own function.
+    columns, signs
+        The objectives' names in the imported files, and −1 for those that are minimised.
+    read_from
+        Where each imported checkpoint came from.
+    """
+
+    evaluator: int = EVALUATOR_VERSION
+    solver_version: int = 1
+    rules: dict[str, str] | None = None
+    files: dict[str, str | None] = field(default_factory=dict)
+    made: dict[str, str] = field(default_factory=dict)
+    domain: str = ""
+    references: dict[str, dict[str, str]] = field(default_factory=dict)
+    ref_point: list[float] | None = None
+    utility: str | None = None
+    criterion: str | None = None
+    utility_code: str = ""
+    optima: dict[str, str] = field(default_factory=dict)
+    columns: list[str] = field(default_factory=list)
+    signs: list[float] = field(default_factory=list)
+    read_from: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Run:
-    """One solver on one instance with one seed.
+    """One solver on one instance with one seed, whoever ran it.
 
     Attributes
     ----------
     key
-        Names the stored run. Two benchmarks that share an instance share its runs' keys.
+        Names the stored training. An agent that was evaluated on several instances has a run on
+        each, under one key, and so has an instance that is in several benchmarks.
     benchmark, instance, solver
-        The benchmark's label, the instance's id, and the solver's label.
+        The benchmark's label, the instance's id, and the solver's label. A folder settles the
+        labels when it is read.
     settings
         All of the solver's settings, defaults included.
     versions
         Of Python and the packages that made the run.
-    source
-        `"run"` if we ran it, `"shipped"` with the package, `"recorded"` from a user's own loop, or
-        `"imported"` from files.
     test_set
-        Whether it was recorded on several instances at once, so that one agent met them all.
+        Whether it was recorded on a list of instances, so that one agent met them all.
     """
 
     key: str
@@ -41,8 +90,9 @@ class Run:
     budget: int
     checkpoints: tuple[Checkpoint, ...]
     versions: dict[str, str]
-    source: str = "run"
+    source: str = RUN
     test_set: bool = False
+    origin: Origin = field(default_factory=Origin)
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -131,12 +181,12 @@ class Failure:
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Results:
-    """All that is stored for the latest experiment run in a folder, in the experiment's order.
+    """All that counts in a folder: the latest experiment's runs in its order, and then the others.
 
     Attributes
     ----------
-    source
-        The experiment's TOML text.
+    source, source_file
+        The latest experiment's TOML text, and the path of our copy of it in the folder.
     study
         Names the sections that the report adds for this experiment.
     failures
@@ -148,7 +198,7 @@ class Results:
     missing
         The number of runs not yet made.
     outdated
-        The folder was last run with an earlier version of the judge.
+        An earlier version of the evaluator made runs whose values it would now give otherwise.
     report
         The experiment's `[report]` table.
     """
@@ -166,3 +216,4 @@ class Results:
     description: str = ""
     outdated: bool = False
     report: dict[str, Any] = field(default_factory=dict)
+    source_file: str = "experiment.toml"

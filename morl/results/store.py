@@ -1,230 +1,148 @@
 """A results folder. Each file is written whole, or grows by one process, so it needs no locks."""
 
 import contextlib
+import dataclasses
 import functools
-import hashlib
-import json
-import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from morl.core.files import PathLike, check_format, read_text, write_atomically
+from morl.core import archives
+from morl.core.files import PathLike, write_atomically
 from morl.core.instance import Instance
-from morl.core.instance_files import instance_from_dict
 from morl.core.policy import Policy
-from morl.core.solutions import FrontKind, Reference
 from morl.errors import InputError
-from morl.experiments import journals, result_files
-from morl.experiments.experiment import JUDGE_VERSION
-from morl.experiments.placing import Places
-from morl.experiments.result_files import FORMAT
-from morl.results.records import (
-    BenchmarkRecord,
-    Failure,
-    InstanceRecord,
-    Optimum,
-    Results,
-    Run,
-)
-from morl.solving.checkpoint import Checkpoint
-
-RUNS, REFERENCES = "runs", "references"
-
-_RUN_FIELDS = (
-    "instance",
-    "solver_name",
-    "settings",
-    "seeks",
-    "access",
-    "seed",
-    "budget",
-    "versions",
-)
+from morl.results import logs, migrations, plans
+from morl.results.assembly import assemble, places_of
+from morl.results.keys import EVALUATOR_VERSION
+from morl.results.problems import ProblemStore
+from morl.results.records import BenchmarkRecord, InstanceRecord, Optimum, Results, Run
+from morl.results.sources import save_source
+from morl.solving.inputs import unchanged
 
 
 class ResultStore:
-    """Runs, references and instances by key, and `plan.json`, which lists the latest experiment's.
+    """Runs by key, the plans that list them, and the `problems` that they were made on.
 
-    Runs of earlier experiments stay, and are used again when a plan names them. Recorded and
-    imported runs are in no plan, and always count.
+    The runs in `runs/` count while a plan lists them. Those in `recorded/` always count.
     """
 
     def __init__(self, folder: PathLike) -> None:
         self.folder = Path(folder)
+        self.problems = ProblemStore(self.folder)
 
-    @functools.cached_property
-    def _plan(self) -> dict[str, Any]:
-        if (self.folder / "plan.json").is_file():
-            return self._json("plan.json")
-        return {
-            **{"name": self.folder.resolve().name, "description": "", "source": "", "study": None},
-            **{"judge": JUDGE_VERSION, "benchmarks": [], "references": {}, "runs": []},
-        }
+    @property
+    def has_plan(self) -> bool:
+        """Whether an experiment has been run here."""
+        with self._reading():
+            return bool(plans.read_plans(self.folder))
 
     def read(self) -> Results:
-        """All that is stored for the latest experiment, and the recorded and imported runs."""
+        """All the runs that count, each with its labels."""
         with self._reading():
-            plan, outside = self._plan, journals.read_journals(self.folder)
-            if not plan["benchmarks"] and not outside:
+            planned, outside = plans.read_plans(self.folder), self.recorded()
+            if not planned and not any(each.runs or each.faults for each in outside):
                 raise InputError(
                     f"{self.folder} holds no results: give the --out folder of `morl run` or "
                     "`morl import`, or one that a Recorder has been called on"
                 )
-            runs, failures, unsupported, missing = [], list[Failure](), list[Failure](), 0
-            for key, benchmark, instance, solver, seed in plan["runs"]:
-                if header := result_files.read_header(self._path(RUNS, key)):
-                    try:
-                        runs.append(_run_record(header, key, benchmark, solver))
-                    except InputError as error:
-                        failures.append(Failure(benchmark, instance, solver, seed, str(error)))
-                elif note := self._failure(key):
-                    failure = Failure(benchmark, instance, solver, seed, note["reason"])
-                    (unsupported if note["refused"] else failures).append(failure)
-                else:
-                    missing += 1
-            places = self._places([each.heading for each in outside])
-            runs += places.place(list(self._under_present_rules(outside, failures)))
-            benchmarks = [self._benchmark_record(each, failures) for each in places.benchmarks]
-            homes = {key: each.label for each in reversed(benchmarks) for key in each.instances}
-            instances = {
-                key: self._instance_record(key, wanted, homes[key], failures)
-                for key, wanted in places.references.items()
-            }
-            judge = min([plan.get("judge", 1), *(each.heading.judge for each in outside)])
-            return Results(
-                name=plan["name"],
-                source=plan["source"],
-                study=plan["study"],
-                benchmarks=benchmarks,
-                instances=instances,
-                runs=runs,
-                failures=failures,
-                unsupported=unsupported,
-                missing=missing,
-                description=plan["description"],
-                outdated=judge < JUDGE_VERSION,
-                report=plan.get("report", {}),
-            )
+            return assemble(self.problems, planned, self._planned, outside)
 
-    def setting(self, heading: journals.Heading) -> tuple[BenchmarkRecord, list[InstanceRecord]]:
+    def setting(self, run: Run) -> tuple[BenchmarkRecord, list[InstanceRecord]]:
         """What a run that is made elsewhere is scored against, with its instances in its order."""
         with self._reading():
-            places = self._places([heading])
-            benchmark, ids = places.benchmark_for(heading)
-            records = [self._instance_record(n, places.references[n], "", []) for n in ids.values()]
-            return self._benchmark_record(benchmark, []), records
+            contents = plans.merged(plans.read_plans(self.folder), functools.cache(self.runs))
+            places = places_of(self.problems, contents, [run])
+            benchmark, ids = places.benchmark_for(run)
+            return self.problems.benchmark_record(benchmark, []), [
+                self.problems.instance_record(name, places.references[name], "", [])
+                for name in ids.values()
+            ]
 
-    def planned_references(self, instance_id: str, rules: str) -> dict[str, str]:
-        """The keys of the experiment's references for an instance, where those are stored."""
+    def planned_references(self) -> dict[str, dict[str, str]]:
+        """By instance id, the keys of the references that the folder's experiments asked for."""
         with self._reading():
-            keys = self._plan["references"].get(instance_id, {})
-            same = keys and self._plan.get("judge") == JUDGE_VERSION
-            same = same and self._rules(instance_id) == rules
-            return {kind: key for kind, key in keys.items() if same and self.has(REFERENCES, key)}
+            earliest_first = plans.read_plans(self.folder)[::-1]
+            return {n: keys for each in earliest_first for n, keys in each["references"].items()}
 
-    def described(self, instance_id: str) -> InstanceRecord:
-        """An instance without its references."""
+    def recorded(self) -> list[logs.History]:
+        return [logs.read_history(each) for each in sorted(self.folder.glob("recorded/*/"))]
+
+    def recorded_folder(self, key: str) -> Path:
+        return self.folder / "recorded" / key
+
+    def has_old_run(self, key: str) -> bool:
+        return self._run_folder(key).with_suffix(".npz").is_file()
+
+    def runs(self, key: str) -> list[Run]:
+        """A planned training's run on each of its instances; none unless all of it is whole."""
         with self._reading():
-            return self._instance_record(instance_id, {}, "", [])
+            return self._planned(key).runs
 
-    def journal_folder(self, name: str) -> Path:
-        return self.folder / journals.JOURNALS / name
+    def _planned(self, key: str) -> logs.History:
+        history = logs.read_history(folder := self._run_folder(key))
+        if not history.logs and self.has_old_run(key):
+            history.runs.extend(migrations.old_run(folder.with_suffix(".npz"), history.faults))
+        return dataclasses.replace(history, runs=[]) if history.faults else history
+
+    def holds(self, runs: Sequence[Run], own_code: bool) -> bool:
+        """Whether stored runs are what would be made now. Their key vouches for the rest.
+
+        `own_code` says whether the user's code had a part in them.
+        """
+        if (file := self._policies_file(runs[0].key)) and not archives.read_header(file, True):
+            return False
+        if runs[0].origin.evaluator < EVALUATOR_VERSION:
+            return migrations.still_holds(runs, own_code)
+        return runs[0].origin.evaluator == EVALUATOR_VERSION and unchanged(runs[0].origin.files)
+
+    def save_runs(self, runs: Sequence[Run], policies: bytes | None = None) -> None:
+        """Store a planned training. `policies` is from `policies_file`."""
+        log = logs.log_path(self._run_folder(runs[0].key), 1)
+        if policies:
+            write_atomically(log.with_suffix(".npz"), policies)
+        write_atomically(log, logs.log_text(runs))
+        self.problems.forget_failure(runs[0].key)
+
+    def save_plan(self, plan: plans.Plan, inputs: Mapping[str, bytes]) -> None:
+        """Also write `experiment.toml` and the files that it needs."""
+        source_file = save_source(self.folder, plan["source"], inputs)
+        plans.save_plan(self.folder, plan | {"source_file": source_file})
 
     def instance(self, instance_id: str) -> Instance:
         with self._reading():
-            data = self._json(f"instances/{instance_id}.json")["instance"]
-        if data["domain"] != "gymnasium":
-            return instance_from_dict(data)
-        from morl.envs.foreign import GymnasiumInstance
-
-        if ":" in data["env_id"]:  # making it would import a module that the folder names
-            raise InputError(f"{data['env_id']} is not rebuilt from a results folder")
-        return GymnasiumInstance(**{k: v for k, v in data.items() if k not in ("domain", "format")})
-
-    def policies(self, run_key: str) -> tuple[Policy, ...]:
-        """Row for row with the last checkpoint's values; none if they are not made of arrays."""
-        if "-" in run_key:
-            return journals.read_policies(self.journal_folder(run_key.partition("-")[0]))
-        header = result_files.read_header(self._path(RUNS, run_key)) or {}
-        return result_files.read_policies(self._path(RUNS, header.get("policies_in", run_key)))
+            return self.problems.instance(instance_id)
 
     def optimal_policy(self, optimum: Optimum) -> Policy | None:
-        return next(iter(result_files.read_policies(self._path(REFERENCES, optimum.key))), None)
+        return self.problems.optimal_policy(optimum)
 
-    def checkpoints(self, run_key: str) -> list[Checkpoint]:
-        header = result_files.read_header(self._path(RUNS, run_key)) or {}
-        with self._reading():
-            return list(map(result_files.checkpoint_from, header["checkpoints"]))
+    def policies(self, key: str) -> tuple[Policy, ...]:
+        """Row for row with the last checkpoint's values; none if they are not made of arrays."""
+        if (latest := (history := logs.read_history(self.recorded_folder(key))).latest) is None:
+            return archives.read_policies(file) if (file := self._policies_file(key)) else ()
+        file = latest.path.with_suffix(".npz")
+        file = file.with_name(migrations.POLICIES) if latest.heading["format"] == 1 else file
+        # A kill may have come between the last checkpoint and its policies.
+        current = (archives.read_header(file) or {}).get("steps") == history.runs[0].budget
+        return archives.read_policies(file) if current else ()
 
-    def content(self, run_key: str) -> bytes:
-        return self._path(RUNS, run_key).read_bytes()
+    def _policies_file(self, key: str) -> Path | None:
+        log = logs.log_path(folder := self._run_folder(key), 1)
+        old = folder.with_suffix(".npz")
+        file = log.with_suffix(".npz") if log.is_file() else migrations.old_policies_file(old)
+        return file if file.is_file() else None
 
-    def has(self, shelf: str, key: str) -> bool:
-        """Whether a run or a reference is stored and undamaged."""
-        return result_files.read_header(self._path(shelf, key), verify=True) is not None
+    def _run_folder(self, key: str) -> Path:
+        return self.folder / "runs" / key
 
-    def save(self, shelf: str, key: str, content: bytes) -> None:
-        write_atomically(self._path(shelf, key), content)
-        (self.folder / f"failures/{key}.json").unlink(missing_ok=True)
-
-    def save_failure(self, key: str, reason: str, details: str, refused: bool) -> None:
-        self._save_json(f"failures/{key}.json", reason=reason, details=details, refused=refused)
-
-    def save_instance(self, instance: Instance, rules: str = "") -> None:
-        """`rules` is the fingerprint of a domain that is not ours."""
-        self._save_json(
-            f"instances/{instance.id}.json",
-            instance=instance.to_dict(),
-            objectives=instance.objectives,
-            origin=instance.origin.tolist(),
-            **({"rules": rules} if rules else {}),
-        )
-
-    def save_stand_in(self, name: str, data: dict[str, Any], objectives: list[str]) -> None:
-        """For a problem of which only fronts are known. Its `gamma` may be None."""
-        origin = [-math.inf] * len(objectives)
-        self._save_json(
-            f"instances/{name}.json", instance=data, objectives=objectives, origin=origin
-        )
-
-    def save_plan(self, plan: dict[str, Any], inputs: dict[str, bytes]) -> None:
-        """Also write `experiment.toml` and the files that it needs."""
-        for name, content in {**inputs, "experiment.toml": plan["source"].encode()}.items():
-            self._keep_earlier(name, content)
-            self._save(name, content)
-        self._save_json("plan.json", **plan)
-        self._plan = plan
-
-    def _keep_earlier(self, name: str, content: bytes) -> None:
-        """What is about to be replaced may be the user's own file."""
-        with contextlib.suppress(FileNotFoundError):
-            if (old := (self.folder / name).read_bytes()) != content:
-                self._save(f"earlier/{hashlib.sha256(old).hexdigest()[:8]}/{name}", old)
-
-    def _save(self, name: str, content: bytes) -> None:
-        path = self.folder / name
-        if not path.is_file() or path.read_bytes() != content:
-            write_atomically(path, content)
-
-    def _save_json(self, name: str, /, **data: Any) -> None:
-        self._save(name, json.dumps({"format": FORMAT, **data}).encode())
-
-    def _path(self, shelf: str, key: str) -> Path:
-        return self.folder / shelf / f"{key}.npz"
-
-    def _json(self, name: str) -> dict[str, Any]:
-        data: dict[str, Any] = json.loads(read_text(self.folder / name))
-        check_format(data["format"], FORMAT, str(self.folder / name))
-        return data
-
-    def _failure(self, key: str) -> dict[str, Any] | None:
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[None]:
         try:
-            return self._json(f"failures/{key}.json")
-        except ValueError:
-            return None
+            yield
+        except OSError as error:
+            raise InputError(
+                f"cannot write to {self.folder}: {error.strerror or error}. "
+                "What was stored is kept, and the same command resumes"
+            ) from error
 
     @contextlib.contextmanager
     def _reading(self) -> Iterator[None]:
@@ -237,101 +155,7 @@ class ResultStore:
                 f"{self.folder} is damaged ({error!r}): run the experiment again to mend it"
             ) from None
 
-    def _places(self, headings: list[journals.Heading]) -> Places:
-        references = {name: keys for each in headings for name, keys in each.references.items()}
-        references |= self._plan["references"]
 
-        @functools.cache
-        def twin_of(name: str) -> str:
-            keys = references.get(name, {}).values() if name.startswith("gymnasium-") else ()
-            headers = (result_files.read_header(self._path(REFERENCES, key)) or {} for key in keys)
-            return str(next((each["twin"] for each in headers if "twin" in each), name))
-
-        return Places(self._plan, twin_of, functools.cache(self._rules))
-
-    def _rules(self, instance_id: str) -> str:
-        return str(self._json(f"instances/{instance_id}.json").get("rules", ""))
-
-    def _under_present_rules(
-        self, outside: list[journals.Journal], failures: list[Failure]
-    ) -> Iterator[journals.Journal]:
-        """Values from before a domain's code changed must not meet the references from after."""
-        present = functools.cache(self._rules)
-        for journal in outside:
-            run, folder = journal.heading, f"{journals.JOURNALS}/{journal.key.partition('-')[0]}"
-            if stale := [
-                name for name, rules in run.rules.items() if rules and rules != present(name)
-            ]:
-                reason = (
-                    f"it was {run.source} before the problem's code changed: make it again (with "
-                    f"resume=False for a Recorder), or delete {folder}"
-                )
-                label = run.benchmark or run.domain
-                failures.append(Failure(label, stale[0], run.solver, run.seed, reason))
-            else:
-                yield journal
-
-    def _benchmark_record(self, plan: dict[str, Any], failures: list[Failure]) -> BenchmarkRecord:
-        optima, notes = {}, []
-        for instance, key in plan.get("optima", {}).items():
-            header = result_files.read_header(self._path(REFERENCES, key))
-            if header and "utility" in header:
-                optima[instance] = Optimum(*(header[each] for each in Optimum.__slots__))
-            elif header:
-                notes.append(header["note"])
-            elif failure := self._failure(key):
-                notes.append(failure["reason"])
-                failures.append(Failure(plan["label"], instance, "optimum", 0, failure["reason"]))
-            else:
-                notes.append("it has not been computed yet")
-        lists = {key: tuple(plan[key]) for key in ("instances", "ref_point") if plan.get(key)}
-        return BenchmarkRecord(
-            **{**plan, **lists, "optima": optima, "optimum_note": next(iter(notes), "")}
-        )
-
-    def _instance_record(
-        self, key: str, wanted: dict[Any, str], benchmark: str, failures: list[Failure]
-    ) -> InstanceRecord:
-        stored = self._json(f"instances/{key}.json")
-        references: dict[FrontKind, Reference] = {}
-        missed_aims: list[str] = []
-        notes = [] if len(wanted) == 2 else ["it was not asked for"]
-        if stored["instance"]["domain"] == journals.UNTIED:
-            notes = ["`morl import` was not told the problem, with --reference"]
-        gamma = stored["instance"]["gamma"]
-        for kind, name in wanted.items():
-            header = result_files.read_header(self._path(REFERENCES, name))
-            missed_aims += header.get("missed_aims", []) if header else []
-            if header and "values" in header:
-                values = result_files.table(header["values"], len(stored["objectives"]))
-                references[kind] = Reference.computed(values, header["error"], header["method"])
-                if header["source"] == "declared":
-                    references[kind] = Reference(values, "declared", method=header["method"])
-            elif header:
-                notes.append(header["note"])
-            elif failure := self._failure(name):
-                notes.append(failure["reason"])
-                failures.append(Failure(benchmark, key, f"{kind} reference", 0, failure["reason"]))
-            else:
-                notes.append("it has not been computed yet")
-        return InstanceRecord(
-            id=key,
-            data=stored["instance"],
-            objectives=tuple(stored["objectives"]),
-            gamma=math.nan if gamma is None else gamma,
-            origin=np.array(stored["origin"], dtype=float),
-            references=references,
-            reference_note="; ".join(dict.fromkeys(notes)),
-            missed_aims=tuple(dict.fromkeys(missed_aims)),
-        )
-
-
-def _run_record(header: dict[str, Any], key: str, benchmark: str, solver: str) -> Run:
-    return Run(
-        key=key,
-        benchmark=benchmark,
-        solver=solver,
-        checkpoints=tuple(map(result_files.checkpoint_from, header["checkpoints"])),
-        source=header.get("source", "run"),
-        **{field: header[field] for field in _RUN_FIELDS},
-    )
+def policies_file(steps: int, policies: Sequence[Policy]) -> bytes | None:
+    """The stored form of the policies at a run's last checkpoint, if it has any."""
+    return archives.encode({"format": logs.FORMAT, "steps": steps}, policies) if policies else None

@@ -40,12 +40,7 @@ def fingerprint(thing: Any, by_repr: bool = False) -> str:
 
     `by_repr` knows libraries' objects only as they print, so a network stays the same as it learns.
     """
-    return digest(description(thing, by_repr))[:16]
-
-
-def description(thing: Any, by_repr: bool = False) -> Iterator[str]:
-    """The pieces of text that a fingerprint stands for."""
-    return _Description(thing, by_repr).whole()
+    return digest(_Description(thing, by_repr).whole())[:16]
 
 
 def declare_inputs(*things: Any) -> None:
@@ -89,6 +84,22 @@ def domain_fingerprints(instances: Iterable[Instance]) -> dict[str, str]:
     """
     of_code = functools.cache(fingerprint)
     return {each.id: _domain_fingerprint(each, of_code) for each in instances}
+
+
+def own_rules(instances: Iterable[Instance], rules: Mapping[str, str]) -> dict[str, str]:
+    """Those of the domains' fingerprints that a run stands or falls with: of the user's own code.
+
+    An installed environment may well have another version on the cluster than on the laptop.
+    """
+    return {
+        each.id: rules[each.id]
+        for each in instances
+        if rules[each.id]
+        and (
+            not isinstance(each, GymnasiumInstance)
+            or any(is_local(home_module(maker)) for maker in each.defined_by)
+        )
+    }
 
 
 def _domain_fingerprint(instance: Instance, of_code: Callable[[Any], str]) -> str:

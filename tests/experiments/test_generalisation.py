@@ -76,7 +76,7 @@ def test_one_answer_is_judged_on_every_set(workspace):
     gap = few["traveller(train=2): unseen"] - few["traveller(train=2): seen"]
     assert f"{gap:.4g}" in page.partition(">Gap<")[2] and "Regret over the weights" in page
 
-    next(iter((workspace / "out/runs").glob(f"{store.read().runs[-2].key}*"))).unlink()
+    next((workspace / "out/runs" / store.read().runs[-2].key).glob("*.jsonl")).unlink()
     again = run(solvers, train=[2, 5], test=further, references=["convex"])
     assert np.array_equal(again.preference_regret, rows.preference_regret, equal_nan=True)
     assert len((workspace / "met.txt").read_text().splitlines()) == 3

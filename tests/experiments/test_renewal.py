@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 import morl
-from morl.experiments import experiment
 from morl.solving.fingerprints import fingerprint
 from morl.solving.user_code import import_named
 
@@ -51,13 +50,6 @@ def test_an_edited_gymnasium_environment_gets_new_runs(workspace):
     for pay in 1.0, 250.0:
         Path("paid.py").write_text(source.format(pay))
         assert final(benchmarks=[{"gymnasium": "paid:Paid-v0"}], episodes=2)["eum"] == pay
-
-
-def test_a_new_judge_renews_runs_and_references(workspace, monkeypatch):
-    for version in 2, 3:
-        monkeypatch.setattr(experiment, "JUDGE_VERSION", version)
-        final(benchmarks=[{"domain": "traveller", "count": 1}])
-    assert [len(list(workspace.glob(f"out/{each}/*"))) for each in ("runs", "references")] == [2, 4]
 
 
 def test_an_edited_wrapper_gets_new_runs(workspace):

@@ -3,7 +3,6 @@ import json
 import signal
 import subprocess
 import time
-import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -38,7 +37,11 @@ def assert_same_results(*folders):
 
 
 def stamps(folder):
-    return {path: path.stat().st_mtime_ns for path in Path(folder).glob("r*/*.npz")}
+    return {
+        path: path.stat().st_mtime_ns
+        for pattern in ("runs/*/*.jsonl", "references/*.npz")
+        for path in Path(folder).glob(pattern)
+    }
 
 
 @pytest.mark.parametrize("sign", [signal.SIGINT, signal.SIGKILL])
@@ -60,15 +63,17 @@ def test_a_full_disk_and_a_damaged_file_cost_nothing_else(workspace, monkeypatch
     calls = iter(range(100))
 
     def filling_up(descriptor):
-        if next(calls) >= 15:
+        if next(calls) >= 19:
             raise OSError(errno.ENOSPC, "No space left on device")
 
     with monkeypatch.context() as patch, pytest.raises(morl.InputError, match="No space left"):
         patch.setattr("os.fsync", filling_up)
         run("broken")
     assert not list(workspace.glob("broken/**/*.partial"))
-    victim = next(workspace.glob("broken/runs/*"))
-    victim.write_bytes(victim.read_bytes()[:100])
+    first, second, *_ = sorted(workspace.glob("broken/runs/*/*.jsonl"))
+    first.write_bytes(first.read_bytes()[:100])
+    second.write_bytes(second.read_bytes().replace(b'"values":[[-', b'"values":[[ ', 1))
+    assert "damaged" in store.ResultStore("broken").read().failures[-1].reason
     run("broken")
     assert_same_results("broken", "whole")
 
@@ -167,9 +172,9 @@ def test_a_run_is_plain_data_whose_policies_still_earn_its_values(workspace):
         "out", solvers=["chvi"], benchmarks=[{"domain": "traveller", "failure": 0.2, "count": 1}]
     )
     record, stored = results.runs[0], store.ResultStore("out")
-    with zipfile.ZipFile(f"out/runs/{record.key}.npz") as archive:
-        header = json.loads(archive.read("header.json"))
-    assert (header["format"], header["settings"]["exploration"]) == (1, "directed")
+    (log,) = Path("out/runs", record.key).glob("*.jsonl")
+    header, *_ = map(json.loads, log.read_text().splitlines())
+    assert (header["format"], header["settings"]["exploration"]) == (2, "directed")
     assert {"python", "numpy", "morl-bench"} <= header["versions"].keys()
     instance = stored.instance(record.instance)
     earned = [morl.evaluate(instance, each).value.tolist() for each in stored.policies(record.key)]

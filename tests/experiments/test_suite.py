@@ -17,6 +17,7 @@ from morl.reports import curves
 from morl.reports.choices import Choices
 from morl.reports.groups import benchmark_groups
 from morl.reports.measures import metric
+from morl.results.migrations import is_outdated
 from morl.scoring.runs import score_results
 
 TRACKS = ["suite-v2", "suite-v2-standard", "suite-v2-generalisation", "suite-v2-returns"]
@@ -119,14 +120,15 @@ def test_every_track_is_whole_and_shares_nothing_with_its_tuning_set():
             files.add(benchmark.baselines)
             made = defaultdict(set)
             for run in baselines.read_baselines(benchmark.baselines):
-                assert run["solver_version"] == SOLVERS[run["solver_name"]].version, (
+                assert run.origin.solver_version == SOLVERS[run.solver_name].version, (
                     "run python -m perf.baselines"
                 )
-                short = f" ({run['budget'] // 1000}k steps)"
-                short *= run["budget"] != benchmark.checkpoints[-1]
-                assert run["label"] == run["solver_name"] + short
-                assert run["made"]["processor"] and run["versions"]["morl-bench"]
-                made[run["label"], run["seed"]].add(run["instance"])
+                assert not is_outdated(run)
+                short = f" ({run.budget // 1000}k steps)"
+                short *= run.budget != benchmark.checkpoints[-1]
+                assert run.solver == run.solver_name + short
+                assert run.origin.made["processor"] and run.versions["morl-bench"]
+                made[run.solver, run.seed].add(run.instance)
             assert made
             assert all(each == {i.id for i in benchmark.instances} for each in made.values())
     assert files == set(baselines.FOLDER.iterdir())
@@ -137,18 +139,18 @@ def shipped(track, number, solver):
     benchmark = load_experiment(part(track, number)).benchmarks[0]
     runs = baselines.read_baselines(benchmark.baselines)
     name = benchmark.instances[0].id
-    return [run for run in runs if (run["solver_name"], run["instance"]) == (solver, name)]
+    return [run for run in runs if (run.solver_name, run.instance) == (solver, name)]
 
 
 def made_again(run, track, number, folder):
     """From nothing but what the shipped run says of itself."""
-    keys = part(track, number, baselines=False, seeds=[run["seed"]], steps=run["budget"])
-    keys["solvers"] = [{"name": run["solver_name"], **run["settings"]}]
+    keys = part(track, number, baselines=False, seeds=[run.seed], steps=run.budget)
+    keys["solvers"] = [{"name": run.solver_name, **run.settings}]
     table = keys["benchmarks"][0] = {**keys["benchmarks"][0], "references": []}
     if "count" in table and "train" not in table:
         table |= {"count": 1, "ids": table["ids"][:1]}
     results = run_experiment(load_experiment(keys), folder, jobs=1)
-    return next(each for each in results.runs if each.instance == run["instance"]).checkpoints
+    return next(each for each in results.runs if each.instance == run.instance).checkpoints
 
 
 @pytest.mark.slow
@@ -169,9 +171,9 @@ def made_again(run, track, number, folder):
 )
 def test_a_shipped_run_is_what_a_fresh_one_gives(track, number, solver, tmp_path):
     run = shipped(track, number, solver)[-1]
-    for now, then in zip(made_again(run, track, number, tmp_path), run["checkpoints"], strict=True):
-        np.testing.assert_allclose(now.values.ravel(), np.ravel(then["values"]), atol=1e-9)
-        assert now.utility == pytest.approx(then.get("utility"))
+    for now, then in zip(made_again(run, track, number, tmp_path), run.checkpoints, strict=True):
+        np.testing.assert_allclose(now.values.ravel(), then.values.ravel(), atol=1e-9)
+        assert now.utility == pytest.approx(then.utility)
 
 
 @pytest.mark.slow
@@ -183,6 +185,6 @@ def test_a_shipped_network_is_as_good_as_a_fresh_one(peer, track, number, solver
     """Another processor rounds otherwise, and that is like another seed."""
     peer("morl_baselines" if solver == "envelope" else "torch")
     runs = shipped(track, number, solver)
-    then = [metrics.expected_utility(run["checkpoints"][-1]["values"]) for run in runs]
+    then = [metrics.expected_utility(run.checkpoints[-1].values) for run in runs]
     now = metrics.expected_utility(made_again(runs[0], track, number, tmp_path)[-1].values)
     assert now == pytest.approx(then[0], abs=2 * np.ptp(then) + 0.02 * abs(then[0]))

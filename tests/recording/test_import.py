@@ -184,10 +184,54 @@ def test_doubts_are_refused_and_nothing_is_stored(imported, files, arguments, co
     assert not Path("out").exists()
 
 
-def test_a_later_import_cannot_forget_that_an_objective_is_minimised(imported):
-    files = {"a.csv": "gold,cost\n1,2\n", "b.csv": "cost,gold\n3,1\n", "c.csv": "gold,cost\n1,-4\n"}
+def test_a_benchmark_keeps_its_directions(imported):
+    files = {"a.csv": "gold,cost\n1,2\n2,-1\n", "b.csv": "cost,gold\n3,1\n-5,0\n"}
     assert imported(files, "--benchmark=sea", "--minimise=cost", source="old/a.csv").status == 0
-    assert imported({}, "--benchmark=sea", source="old/b.csv").status != 0
-    assert imported({}, "--benchmark=sea", source="old/c.csv").status == 0  # negated already
-    assert imported({}, "--benchmark=sea", "--minimise=cost", source="old/b.csv").status == 0
-    assert list(stored().values()) == [[[1, -2]], [[1, -3]], [[1, -4]]]
+    other = imported({}, "--benchmark=sea", "--minimise=gold", source="old/b.csv")
+    assert "keeps its directions" in other.err
+    assert imported({}, "--benchmark=sea", source="old/b.csv").status == 0
+    assert list(stored().values()) == [[[1, -2], [2, 1]], [[1, -3], [0, 5]]]
+
+
+def test_a_file_that_may_hold_a_cost_negated_must_say_so(imported):
+    files = {"a.csv": "gold,cost\n1,2\n", "c.csv": "gold,cost\n1,-4\n"}
+    assert imported(files, "--benchmark=sea", "--minimise=cost", source="old/a.csv").status == 0
+    assert "opposite sign" in imported({}, "--benchmark=sea", source="old/c.csv").err
+    assert imported({}, "--benchmark=sea", "--minimise=none", source="old/c.csv").status == 0
+    assert list(stored().values()) == [[[1, -2]], [[1, -4]]]
+
+
+@pytest.mark.parametrize("path", ["ours/seed_{}/sea.csv", "ours/sea_seed{}.csv", "sea/run{}.csv"])
+def test_seeds_that_come_one_file_at_a_time_stay_apart(imported, path):
+    for seed in 1, 2:
+        imported({path.format(seed): f"{seed},5\n"}, source=f"old/{path.format(seed)}")
+    assert stored() == {("sea", "sea", 1, 0): [[1, 5]], ("sea", "sea", 2, 0): [[2, 5]]}
+
+
+def test_a_set_from_another_file_is_replaced_only_when_asked(imported):
+    files = {"x/sea.csv": "1,2\n", "y/sea.csv": "2,1\n", "y/seed_3/sea.csv": "3,3\n"}
+    imported(files, source="old/x/sea.csv")
+    assert "--replace" in imported({}, source="old/y/sea.csv").err
+    assert "--solver" in imported({}, source="old/y/seed_3/sea.csv").err
+    assert list(stored().values()) == [[[1, 2]]]
+    assert imported({}, "--replace", source="old/y/sea.csv").status == 0
+    assert list(stored().values()) == [[[2, 1]]]
+
+
+def test_other_rows_of_the_same_file_are_another_source(imported):
+    table = {"t.csv": "rate,x,y\nslow,1,2\nfast,2,1\n"}
+    assert imported(table, "--solver=ours", "--where", "rate=slow").status == 0
+    assert "--replace" in imported({}, "--solver=ours", "--where", "rate=fast").err
+
+
+def test_an_import_that_is_killed_leaves_the_earlier_one_whole(imported):
+    pattern = "--pattern", "{solver}_{steps}.csv"
+    imported({"a_1.csv": "1,2\n"}, *pattern)
+    imported({"a_2.csv": "3,3\n", "a_3.csv": "4,4\n"}, *pattern)
+    log = max(Path("out").glob("recorded/*/*.jsonl"))
+    text = log.read_bytes()
+    for size in range(0, len(text) - 1, 37):
+        log.write_bytes(text[:size])
+        assert stored() == {("old", "a", 0, 1): [[1, 2]]}
+    imported({}, *pattern)
+    assert len(stored()) == 3 and not ResultStore("out").read().damaged

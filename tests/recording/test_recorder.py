@@ -10,7 +10,6 @@ import pytest
 import morl
 from morl import metrics
 from morl.benchmarks import CollectingTraveller
-from morl.experiments.jobs import ReferenceJob
 from morl.results.store import ResultStore
 
 FAMILY = {"domain": "traveller", "width": 4, "height": 4, "count": 2}
@@ -22,7 +21,7 @@ def claims(steps):
 
 
 def recorded(folder, steps, instance=FIRST, answer=claims, **options):
-    with morl.Recorder(folder, instance, **{"solver": "mine", **options}) as record:
+    with morl.Recorder(folder, instance, **{"solver": "mine", "seed": 0, **options}) as record:
         return [record(each, answer(each)) for each in steps]
 
 
@@ -66,13 +65,11 @@ def test_a_restart_replaces_rows_and_keeps_the_others(tmp_path):
     recorded(tmp_path, [1, 2, 3])
     (log,) = tmp_path.glob("recorded/*/*.jsonl")
     log.write_bytes(log.read_bytes()[:-20])  # as if the third call had been killed
-    assert morl.Recorder(tmp_path, FIRST, solver="mine").steps == 2
+    assert morl.Recorder(tmp_path, FIRST, solver="mine", seed=0).steps == 2
     recorded(tmp_path, [2, 3, 4], answer=lambda _: [[-60.0, 0, 0]])
     rows = morl.load_results(tmp_path)
     assert rows[["steps", "points"]].to_numpy().tolist() == [[1, 2], [2, 1], [3, 1], [4, 1]]
 
-    with pytest.warns(UserWarning, match="an earlier one reached 4"):
-        recorded(tmp_path, [1])
     with pytest.raises(morl.InputError, match=r"rate = None, not 0\.1.*resume=False"):
         recorded(tmp_path, [1], settings={"rate": 0.1})
     recorded(tmp_path, [2], settings={"rate": 0.1}, resume=False)
@@ -92,7 +89,7 @@ for steps in itertools.count():
 def test_killed_processes_in_one_folder_lose_no_finished_call(workspace, spawn):
     morl.save_instances(FIRST, "instance.json")
     (workspace / "loop.py").write_text(LOOP)
-    seeds, finished = [0, 1, 1], {}
+    seeds, finished = [0, 1, 2], {}
     loops = [spawn("loop", seed, stdout=subprocess.PIPE) for seed in seeds]
     for seed, loop in zip(seeds, loops, strict=True):
         with loop.stdout as lines:
@@ -100,7 +97,7 @@ def test_killed_processes_in_one_folder_lose_no_finished_call(workspace, spawn):
             loop.kill()
             finished[seed] = max(finished.get(seed, 0), *map(int, [*printed, *lines]))
     runs = ResultStore("out").read().runs
-    assert [run.seed for run in runs] == [0, 1]
+    assert [run.seed for run in runs] == seeds
     for run in runs:
         steps = [each.steps for each in run.checkpoints]
         assert steps in (list(range(finished[run.seed] + more)) for more in (1, 2))
@@ -120,7 +117,7 @@ def test_a_domain_may_be_defined_in_the_script_itself(workspace, spawn):
 
 def test_references_are_computed_once(tmp_path, monkeypatch):
     recorded(tmp_path, [1])
-    monkeypatch.delattr(ReferenceJob, "_found")
+    monkeypatch.delattr("morl.results.references.reference_of")
     assert recorded(tmp_path, [1], seed=1)[0]["mul"] > 0
 
 
@@ -292,10 +289,11 @@ def test_one_solver_may_be_recorded_on_the_same_instance_under_several_benchmark
 
 def test_runs_that_start_together_with_other_settings_are_not_mixed(tmp_path):
     first, second = (
-        morl.Recorder(tmp_path, FIRST, solver="mine", settings={"rate": rate}, references=())
+        morl.Recorder(tmp_path, FIRST, solver="mine", seed=0, settings={"rate": rate})
         for rate in (0.1, 0.5)
     )
-    first(1, claims(1))
+    with first:
+        first(1, claims(1))
     with pytest.raises(morl.InputError, match=r"rate = 0\.1, not 0\.5"):
         second(2, claims(2))
     assert morl.load_results(tmp_path)["steps"].tolist() == [1]

@@ -7,11 +7,10 @@ import pandas as pd
 import pytest
 
 import morl
-from morl.experiments.baselines import FOLDER as BASELINES
-from morl.experiments.baselines import read_baselines
-from morl.experiments.upgrades import _played_otherwise
+from morl.core import archives
+from morl.experiments.loading import load_experiment
+from morl.experiments.runner import run_experiment
 from morl.results.store import ResultStore
-from morl.solving.function_solver import FunctionSolver
 
 PEERS = ("envelope", "gpi-ls", "pcn", "capql", "eupg")
 
@@ -110,36 +109,45 @@ def test_users_runs_open(release):
 
 @pytest.mark.parametrize("release", ["0.1.0"], indirect=True)
 @pytest.mark.usefixtures("undrawn")
-def test_users_runs_are_kept_judged_again_or_made_again_as_each_needs(release, monkeypatch, cli):
+def test_users_runs_are_made_again_and_the_old_ones_stay(release, monkeypatch, cli):
     monkeypatch.chdir(folder := release / "own")
     before = {path: path.read_bytes() for path in folder.glob("runs/*")}
-    assert "earlier version of the judge" in cli("report", folder).err
+    assert "earlier version of the evaluator" in cli("report", folder).err
     then = morl.load_results(folder).query("final").set_index(["benchmark", "solver"])
     assert then["eum"]["continuous", "own:grazing"] == pytest.approx((-2 + 1) / 2)
 
     resumed = cli("run", "experiment.toml", "--out", folder, "--jobs", 1)
     assert resumed.status == 1 and "1 of 6 runs" in resumed.err and "earlier" not in resumed.err
     now = morl.load_results(folder).query("final").set_index(["benchmark", "solver"])
-    assert sorted((folder / "ran.txt").read_text().split()) == ["boaster", "first_legal"]
+    assert sorted((folder / "ran.txt").read_text().split()) == [
+        "boaster",
+        "first_legal",
+        "grazing",
+        "staircase",
+    ]
     assert all(path.read_bytes() == content for path, content in before.items())
-    assert now["seconds"]["calm"].equals(then["seconds"]["calm"])
+    assert now["seconds"]["calm", "random-search"] == then["seconds"]["calm", "random-search"]
     assert now["seconds"]["discounted"].item() != then["seconds"]["discounted"].item()
     assert now["eum"]["continuous", "own:grazing"] == pytest.approx((-3 + 1) / 2)
     assert (then["eum"]["masked"].item(), now["eum"]["masked"].item()) == (0, 9)
 
 
-def test_a_run_that_looked_at_the_frozen_state_is_made_again():
-    def blind(env, steps, seed):
-        state = env.reset()[0]
-        yield lambda observation: int(state[0])
-
-    def peeking(env, steps, seed):
-        yield lambda observation: int(env.state[0])
-
-    instance = morl.instance_from_dict({"domain": "traveller"})
-    solvers = [FunctionSolver(function=each, given={}) for each in (blind, peeking)]
-    assert [_played_otherwise(instance, True, each) for each in solvers] == [False, True]
+def test_the_front_of_a_model_that_was_only_assumed_is_not_exact(paper):
+    lake = morl.load_instances(paper / "own.jsonl")[0]
+    morl.Recorder(paper, lake, solver="mine")(1, [[0.0]])
+    for path in paper.glob(f"references/{lake.id}-*"):  # as 0.2.0 wrote them
+        header = {k: v for k, v in archives.read_header(path).items() if k != "evaluator"}
+        path.write_bytes(archives.encode(header | {"error": 0.0}))
+    assert ResultStore(paper).read().instances[lake.id].references["pareto"].kind == "best known"
 
 
-def test_the_wheel_holds_the_baselines():
-    assert read_baselines(next(BASELINES.iterdir()))[0]["source"] == "shipped"
+def test_an_old_folder_is_read_without_a_write_and_keeps_its_runs_beside_new_ones(release):
+    folder = release / "results"
+    before = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    then = morl.load_results(folder)
+    assert before == {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    field = {"domain": "traveller", "count": 1, "width": 3, "height": 3, "n_resources": 2}
+    run_experiment(load_experiment({"solvers": ["ols"], "benchmarks": [field]}), folder, jobs=1)
+    now = morl.load_results(folder).query("solver != 'ols'")
+    columns = ["benchmark", "solver", "steps", "eum", "mul"]
+    assert now[columns].to_numpy().tolist() == then[columns].to_numpy().tolist()

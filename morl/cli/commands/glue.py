@@ -48,13 +48,14 @@ def serve(
     from morl.protocols.glue.codec import Role
     from morl.protocols.glue.connection import clients
     from morl.protocols.glue.remote import GlueSolver
+    from morl.results.store import ResultStore
 
     instances, solver = load_instances(file), GlueSolver(episodes=episodes, vector=_VECTOR[dialect])
     if dialect == "rl-glue" and any(each.n_objectives > 1 for each in instances):
         raise InputError("RL-Glue carries one objective: use --dialect morl-glue")
     numbered = (Path("results", f"glue-{number}") for number in itertools.count(1))
     out = out or next(folder for folder in numbered if not folder.exists())
-    if (out / "plan.json").exists():
+    if ResultStore(out).has_plan:
         raise InputError(f"{out} holds results already: give another --out")
     keys = {
         "name": "glue",

@@ -45,9 +45,12 @@ def import_fronts(
             help="The hypervolume's, in the files' own units and signs, as 0,-100.",
         ),
     ] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Replace stored sets that came from other files.")
+    ] = False,
     benchmark: Annotated[str | None, _field("By default, the source's name.")] = None,
     solver: Annotated[str | None, _field("By default, the file's name.")] = None,
-    seed: Annotated[str | None, _field("By default, 0.")] = None,
+    seed: Annotated[str | None, _field("By default, that in the path, or 0.")] = None,
     steps: Annotated[str | None, _field("By default, 0.")] = None,
     reading: dict[str, Any],
     gamma: Gamma = None,
@@ -77,6 +80,7 @@ def import_fronts(
             ties=_ties(reference or [], names, problem),
             ref_points={name: _point(text) for name, text in points.items()},
             gamma=gamma,
+            replace=replace,
         )
         for path in unmatched:
             say(f"does not match: {printable(str(path))}")

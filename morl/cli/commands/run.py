@@ -46,12 +46,12 @@ def run(
 
     keys = dict(map(_key_and_value, changes or ()))
     try:
-        folder, results = run_with_progress(experiment, out, solver, jobs, scheduler, keys)
+        loaded, folder, results = run_with_progress(experiment, out, solver, jobs, scheduler, keys)
     except KeyboardInterrupt:
         print("morl: stopped; finished runs are kept, and this command resumes", file=sys.stderr)
         raise typer.Exit(130) from None
     print_report(results, folder)
-    check_runs(results, folder)
+    check_runs(loaded, results, folder)
 
 
 def _key_and_value(change: str) -> tuple[str, Any]:
