@@ -18,6 +18,7 @@ from morl.errors import UnsupportedError
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from morl.core.policy import Policy
     from morl.core.solutions import FrontKind, SolutionSet
 
 FORMAT = 1
@@ -78,6 +79,13 @@ class Instance(Settings):
 
     def fast_front(self, kind: "FrontKind", tolerance: float | None) -> "SolutionSet | None":
         """The reference front by the domain's own method, or None to use the tabular model."""
+        return None
+
+    def best_linear(self, weights: Floats) -> "tuple[Floats, list[Policy]] | None":
+        """The exact optimum at each of `(k, d)` weights: the `(k, d)` values and the policies.
+
+        None where the domain has no method of its own, or cannot prove it at all these weights.
+        """
         return None
 
     @property
