@@ -49,5 +49,5 @@ $(VENV)/.docs: pyproject.toml | $(BIN)/python
 	touch $@
 
 $(VENV)/.peers: $(VENV)/.dev
-	$(BIN)/python -m pip install --quiet --editable ".[deep,peers]"
+	$(BIN)/python -m pip install --quiet --editable ".[deep,mujoco,peers]"
 	touch $@

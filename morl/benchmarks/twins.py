@@ -35,10 +35,12 @@ def instance_from_gymnasium(
     kwargs: Mapping[str, Any] | None = None,
     explore: bool = False,
 ) -> Instance:
-    """Our compiled twin of one of MO-Gymnasium's problems, or a model of anyone's environment.
+    """An instance of any registered Gymnasium or MO-Gymnasium environment.
 
-    Its observations, actions, rewards and time limit are the original's, so a policy for either
-    runs on the other. Each call checks that, by stepping both.
+    For a standard problem it is our compiled twin, which has a true front. Its observations,
+    actions, rewards and time limit are the original's, and each call checks that by stepping both.
+    Any other instance plays the environment itself: values are then estimates, and there is no
+    true front.
 
     Parameters
     ----------
@@ -62,7 +64,6 @@ def instance_from_gymnasium(
     Raises
     ------
     UnsupportedError
-        If the id has no twin, a keyword is not modelled, or the installed environment differs.
         With `explore`, if the environment proves to be random, or to hide state that cannot be
         read.
 
@@ -77,23 +78,13 @@ def instance_from_gymnasium(
     asked = keywords.pop("max_episode_steps", None)
     if horizon is not None or asked is not None:
         asked = whole_number("horizon", asked if horizon is None else horizon, minimum=1)
+    limit: dict[str, Any] = {"horizon": asked} if asked else {}
+    original = GymnasiumInstance(env_id=id, kwargs=keywords, gamma=gamma, **limit)
     if explore:
-        limit: dict[str, Any] = {"horizon": asked} if asked else {}
-        return explored_model(GymnasiumInstance(env_id=id, kwargs=keywords, gamma=gamma, **limit))
-    if (name := known_id(id)) is None:
-        raise UnsupportedError(
-            f"there is no twin, though a finite environment without chance can be explored: "
-            f"{unknown_name('id', id, _BUILDERS)}"
-        )
-    import_extra("mo_gymnasium", "standard")
-    original = GymnasiumInstance(env_id=name, kwargs=keywords)
-    if original.spec is None:
-        raise UnsupportedError(f"the installed MO-Gymnasium does not have {name}")
-    twin = _built(name, {**original.spec.kwargs, **keywords})
-    limits = asked or original.spec.max_episode_steps, twin.own_limit
-    instance = twin.instance.replace(gamma=gamma, horizon=min(filter(None, limits)))
-    check_twin(instance, original, twin.own_limit, twin.plans())
-    return instance
+        return explored_model(original)
+    if (twin := twin_if_any(original)) is original:
+        _ = original.simulator  # an unknown id shows here
+    return twin
 
 
 def known_id(id: str) -> str | None:
@@ -108,15 +99,23 @@ def twin_if_any(instance: GymnasiumInstance) -> Instance:
     return instance
 
 
-def twin_of(original: GymnasiumInstance) -> Instance:
-    """With the original's discount and horizon, which may be infinite."""
-    twin = instance_from_gymnasium(
-        original.env_id,
-        gamma=original.gamma,
-        horizon=original.time_limit or _ENDLESS,
-        kwargs=original.kwargs,
-    )
-    return twin.replace(horizon=None) if twin.horizon == _ENDLESS else twin
+def twin_of(given: GymnasiumInstance) -> Instance:
+    """With the same discount and horizon, which may be infinite."""
+    if (name := known_id(given.env_id)) is None:
+        raise UnsupportedError(
+            f"there is no twin, though a finite environment without chance can be explored: "
+            f"{unknown_name('id', given.env_id, _BUILDERS)}"
+        )
+    import_extra("mo_gymnasium", "standard")
+    keywords = {key: value for key, value in given.kwargs.items() if key != "render_mode"}
+    original = GymnasiumInstance(env_id=name, kwargs=keywords)
+    if original.spec is None:
+        raise UnsupportedError(f"the installed MO-Gymnasium does not have {name}")
+    twin = _built(name, {**original.spec.kwargs, **keywords})
+    horizon = min(filter(None, (given.time_limit, twin.own_limit, _ENDLESS)))
+    instance = twin.instance.replace(gamma=given.gamma, horizon=horizon)
+    check_twin(instance, original, twin.own_limit, twin.plans())
+    return instance.replace(horizon=None) if horizon == _ENDLESS else instance
 
 
 def reference_of(

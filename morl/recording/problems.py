@@ -2,39 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from pathlib import Path
-from typing import Any
 
-from morl.benchmarks.naming import instances_named, is_gymnasium_id
 from morl.core.instance import Instance
 from morl.core.solutions import FrontKind
 from morl.envs.foreign import GymnasiumInstance
-from morl.errors import UnsupportedError
 from morl.results.keys import optimum_key, reference_key
 from morl.results.references import kinds_for, optimum_file, reference_file
 from morl.results.store import ResultStore
 from morl.solving.aims import Aim
-
-
-def problems_named(
-    source: Path,
-    gamma: float | None,
-    horizon: int | None = None,
-    kwargs: dict[str, Any] | None = None,
-    explore: bool = False,
-) -> list[Instance]:
-    """As `instances_named`, but an id without a twin stands for the environment itself."""
-    try:
-        return instances_named(source, gamma, horizon, kwargs, explore)
-    except UnsupportedError:
-        if explore or not is_gymnasium_id(source):
-            raise
-    limit: dict[str, Any] = {"horizon": horizon} if horizon else {}
-    instance = GymnasiumInstance(
-        env_id=source.as_posix(), gamma=gamma, kwargs=kwargs or {}, **limit
-    )
-    _ = instance.simulator  # an unknown id shows here
-    return [instance]
 
 
 def domain_name(instance: Instance) -> str:

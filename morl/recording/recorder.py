@@ -12,6 +12,7 @@ from typing import Any, Self, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
+from morl.benchmarks.naming import instances_named
 from morl.core.files import PathLike
 from morl.core.global_generators import global_generators_kept
 from morl.core.instance import Instance
@@ -23,7 +24,7 @@ from morl.errors import InputError, unknown_name
 from morl.evaluation.answers import Answer
 from morl.evaluation.sets import JUDGED_EPISODES, AnswerEvaluator
 from morl.metrics.arrays import as_vector
-from morl.recording.problems import domain_name, problems_named, store_optimum, store_problems
+from morl.recording.problems import domain_name, store_optimum, store_problems
 from morl.results.keys import digest, optimum_key
 from morl.results.logs import read_history
 from morl.results.records import RECORDED, Origin, Run
@@ -315,7 +316,7 @@ def _instances(
     if isinstance(given, str | os.PathLike):
         if gamma is None and not Path(given).is_file():
             raise InputError(f"there is no file {given}, and a Gymnasium id needs gamma=, as 0.99")
-        found = problems_named(Path(given), gamma, kwargs=dict(kwargs or {}))
+        found = instances_named(Path(given), gamma, kwargs=dict(kwargs or {}))
         listed = len(found) > 1
     elif gamma is not None or kwargs:
         raise InputError("gamma and kwargs are for a Gymnasium id: an instance has its own")

@@ -11,7 +11,7 @@ import pytest
 import morl
 from morl import metrics
 from morl.benchmarks import twin_check
-from morl.benchmarks.twins import KNOWN_IDS, reference_of
+from morl.benchmarks.twins import KNOWN_IDS, reference_of, twin_of
 from morl.core.fields import flattened
 from morl.envs.foreign import GymnasiumInstance
 
@@ -122,7 +122,7 @@ def test_keywords_reach_the_twin(name, keywords, key, value):
 )
 def test_what_is_not_modelled_is_refused(name, keywords, complaint):
     with pytest.raises(morl.UnsupportedError, match=complaint):
-        morl.instance_from_gymnasium(name, kwargs=keywords)
+        twin_of(GymnasiumInstance(env_id=name, kwargs=keywords))
 
 
 def _put(array, place, value):
@@ -165,7 +165,7 @@ def test_an_installation_that_differs_is_refused(monkeypatch, name, attribute, c
 
     monkeypatch.setattr(kind, "__init__", altered)
     with pytest.raises(morl.UnsupportedError, match=r"nothing is certified: (after|its spaces)"):
-        morl.instance_from_gymnasium(name)
+        twin_of(GymnasiumInstance(env_id=name))
 
 
 @pytest.mark.parametrize(
@@ -194,7 +194,8 @@ def test_other_published_leaves_are_refused(monkeypatch):
     module = importlib.import_module("mo_gymnasium.envs.fruit_tree.fruit_tree")
     monkeypatch.setitem(module.FRUITS, "6", module.FRUITS["6"][::-1])
     with pytest.raises(morl.UnsupportedError, match="leaves of depth 6 differ"):
-        morl.instance_from_gymnasium("fruit-tree-v0")
+        twin_of(GymnasiumInstance(env_id="fruit-tree-v0"))
+    assert morl.instance_from_gymnasium("fruit-tree-v0").domain == "gymnasium"
 
 
 def test_the_check_leaves_the_global_generators_alone():

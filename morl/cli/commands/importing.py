@@ -120,7 +120,7 @@ def _by_benchmark(option: str, texts: list[str], names: Collection[str]) -> dict
 
 
 def _ties(texts: list[str], names: Collection[str], problem: tuple[Any, ...]) -> dict[str, Any]:
-    from morl.recording.problems import problems_named
+    from morl.benchmarks.naming import instances_named
 
     ties, chosen = {}, _by_benchmark("--reference", texts, names)
     for text in texts:
@@ -135,7 +135,7 @@ def _ties(texts: list[str], names: Collection[str], problem: tuple[Any, ...]) ->
         if "{benchmark}" in text and ":" in name and not source.is_file():
             raise InputError(f"give this id in full: --reference '{name}={source}'")
         try:
-            ties[name], *others = problems_named(source, *problem)
+            ties[name], *others = instances_named(source, *problem)
         except InputError as error:
             raise InputError(
                 f"--reference takes an instance file or a Gymnasium id: {error}"
