@@ -84,6 +84,10 @@ class SolutionSet:
     selection : (n, d) or None
         Where several values are estimates: a second estimate of each, from other episodes. Choose
         a row by these and read its worth from `values`, or the luckiest row is reported.
+    best_row
+        Under a constraint, the row that counts. `utilities` then hold the objective alone.
+    shortfalls, shortfall_errors : (k,) or None
+        How far that row misses each of the k bounds, and the standard errors if it was sampled.
     """
 
     values: Floats
@@ -99,9 +103,17 @@ class SolutionSet:
     utility: float | None = None
     utility_error: float = 0.0
     selection: Floats | None = field(default=None, repr=False)
+    best_row: int | None = field(default=None, repr=False)
+    shortfalls: Floats | None = None
+    shortfall_errors: Floats | None = field(default=None, repr=False)
 
     def __len__(self) -> int:
         return len(self.values)
+
+    @property
+    def violation(self) -> float | None:
+        """Under a constraint, the largest of the `shortfalls`."""
+        return None if self.shortfalls is None else float(self.shortfalls.max())
 
     def expected_utility(self) -> float:
         """EUM for linear users with uniform weights. Each chooses a row by `selection`, if any."""

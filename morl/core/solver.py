@@ -139,6 +139,10 @@ class Solver(Settings):
         """Names what shapes a run on this instance but does not show in the settings' values."""
         return ()
 
+    def variant_under(self, criterion: str) -> tuple[str, ...]:
+        """As `variant_on`, for what shapes a run that is scored by this criterion."""
+        return ()
+
     def mover(self, task: Task) -> Callable[[], int]:
         """For an online planner: a function that chooses a move from `task.world` as it stands."""
         raise UnsupportedError(f"{self.name} does not choose one move at a time")

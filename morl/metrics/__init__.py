@@ -41,6 +41,7 @@ from morl.metrics.volumes import (
     hypervolume_contributions,
 )
 from morl.metrics.welfare import (
+    Constrained,
     Egalitarian,
     FishwoodMeals,
     GeneralisedGini,
@@ -51,6 +52,7 @@ from morl.metrics.welfare import (
 
 __all__ = [
     "Chebyshev",
+    "Constrained",
     "Contributions",
     "Dirichlet",
     "Egalitarian",

@@ -170,9 +170,9 @@ class GeneralisedGini(Welfare):
                 )
 
     def _formula(self, x: Floats) -> Any:
-        return np.sort(x, axis=-1) @ self._weights_for(x)
+        return np.sort(x, axis=-1) @ self.weights_for(x)
 
-    def _weights_for(self, x: Floats) -> Floats:
+    def weights_for(self, x: Floats) -> Floats:
         halving = 0.5 ** np.arange(x.shape[-1])
         weights = np.array(self.weights or halving / halving.sum())
         self._check_count(x, len(weights))
@@ -180,7 +180,7 @@ class GeneralisedGini(Welfare):
 
     def _plane(self, slopes: Floats) -> Floats | None:
         """Any mixture of the weights' orders serves: one whose top k never outweigh theirs."""
-        weights = self._weights_for(slopes)
+        weights = self.weights_for(slopes)
         tilt = slopes / slopes.mean() - 1
         room, taken = np.cumsum(weights - weights.mean())[:-1], np.sort(tilt)[::-1].cumsum()[:-1]
         scale = (room[taken > 0] / taken[taken > 0]).min(initial=weights.mean())
@@ -199,7 +199,8 @@ class ThresholdedLexicographic(Welfare):
         For all objectives but the last, the most important first.
     priority : float
         No number expresses a lexicographic order in full. This one does wherever a difference in
-        shortfall, times `priority`, outweighs the differences in the objectives after it.
+        shortfall, times `priority`, outweighs the differences in the objectives after it. From
+        1,000 on, an answer's `utility` is the last objective, with its `violation` beside it.
     objectives, offset
         As for `Nash`. `objectives` also sets the order of importance.
     """
@@ -216,10 +217,70 @@ class ThresholdedLexicographic(Welfare):
 
     def _formula(self, x: Floats) -> Any:
         self._check_count(x, len(self.thresholds) + 1)
-        shortfalls = np.subtract(self.thresholds, x[..., :-1])
-        # A threshold that is met but for rounding must not be penalised so heavily.
-        shortfalls[shortfalls <= _ROUNDING * np.abs(self.thresholds)] = 0.0
-        return x[..., -1] - shortfalls @ self.priority ** np.arange(len(self.thresholds), 0, -1)
+        return x[..., -1] - shortfalls(x[..., :-1], self.thresholds) @ self.penalties
+
+    @property
+    def penalties(self) -> Floats:
+        """What a unit of shortfall costs at each threshold."""
+        return np.asarray(self.priority ** np.arange(len(self.thresholds), 0, -1))
+
+
+@dataclass(frozen=True)
+class Constrained(Welfare):
+    """One objective, subject to lower bounds on the means of others.
+
+    Called on mean returns, it gives that objective where the bounds are met, and else −inf.
+
+    Parameters
+    ----------
+    maximise : int
+        The objective to maximise, counted from 0.
+    at_least : mapping
+        From an objective to the least that its mean may be. A cost is a negative reward, so a
+        budget of 10 is a bound of −10.
+
+    Examples
+    --------
+    >>> goal = Constrained(maximise=0, at_least={1: -10})
+    >>> goal([[16, -9], [124, -19]]).tolist(), goal.violation([[16, -9], [124, -19]]).tolist()
+    ([16.0, -inf], [0.0, 9.0])
+    """
+
+    maximise: int
+    at_least: Mapping[int, float] = field(hash=False)
+    objectives: None = field(default=None, init=False, repr=False)
+    offset: float = field(default=0.0, init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.at_least, Mapping) or not self.at_least:
+            raise InputError(
+                "at_least must map one or more objectives to their bounds, as {1: -10.0} does, "
+                f"not {self.at_least!r}"
+            )
+        maximise = _objective(self.maximise, "maximise")
+        bounds = {
+            _objective(key, "a key of at_least"): as_number(bound, f"at_least[{key}]")
+            for key, bound in self.at_least.items()
+        }
+        if maximise in bounds or len(bounds) < len(self.at_least):
+            raise InputError(
+                f"maximise={maximise} and at_least={dict(self.at_least)} name an objective twice: "
+                "each is either maximised or given one bound"
+            )
+        self._keep(maximise=maximise, at_least=dict(sorted(bounds.items())))
+
+    def violation(self, value: ArrayLike) -> Any:
+        """The largest shortfall of each mean return along the last axis; 0 if it is feasible."""
+        x = np.array(value, dtype=float, ndmin=1, copy=None)
+        if (last := max(self.maximise, *self.at_least)) >= x.shape[-1]:
+            raise InputError(
+                f"{self} uses objective {last}, but there are only the objectives 0 to "
+                f"{x.shape[-1] - 1}"
+            )
+        return shortfalls(x[..., list(self.at_least)], list(self.at_least.values())).max(axis=-1)
+
+    def _formula(self, x: Floats) -> Any:
+        return np.where(self.violation(x) > 0, -np.inf, x[..., self.maximise])[()]
 
 
 @dataclass(frozen=True)
@@ -247,8 +308,17 @@ NAMED: dict[str, type[Welfare]] = {
     "egalitarian": Egalitarian,
     "generalised-gini": GeneralisedGini,
     "thresholded-lexicographic": ThresholdedLexicographic,
+    "constrained": Constrained,
     "fishwood": FishwoodMeals,
 }
+
+
+def shortfalls(amounts: Floats, bounds: ArrayLike) -> Floats:
+    """How far each amount lies under its bound. One that misses by rounding meets it."""
+    missing = np.subtract(bounds, amounts)
+    # A bound of 0 says nothing of the size of the numbers that were summed.
+    rounding = np.where(np.equal(bounds, 0), 1e-9, 1e-9 * np.abs(bounds) + 2 * _ROUNDING)
+    return np.where(missing <= rounding, 0.0, missing)
 
 
 def plane_above(utility: object, slopes: Floats) -> Floats | None:
@@ -270,6 +340,15 @@ def named_utility(table: str | Mapping[str, Any]) -> Welfare:
         if parameter.default is parameter.empty and key not in keys:
             raise InputError(f"the utility {name!r} needs a value for {key!r}")
     return NAMED[name](**keys)
+
+
+def _objective(given: Any, name: str) -> int:
+    """The keys of a table in TOML or JSON are text."""
+    if isinstance(given, bool) or not (
+        isinstance(given, numbers.Integral | str) and str(given).isdecimal()
+    ):
+        raise InputError(f"{name} must be an objective's number, counted from 0, not {given!r}")
+    return int(given)
 
 
 def _numbers(given: ArrayLike, name: str) -> tuple[float, ...]:

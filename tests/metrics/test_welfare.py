@@ -56,7 +56,7 @@ def test_a_table_builds_one():
 @pytest.mark.parametrize(
     ("table", "words"),
     [
-        ({"p": 1}, "accepted: egalitarian"),
+        ({"p": 1}, "accepted: constrained, egalitarian"),
         ({"name": "p-mean"}, "needs a value for 'p'"),
         ({"name": "p-mean", "p": "low"}, "finite number"),
         ({"name": "nash", "ofset": 1}, "did you mean 'offset'"),
