@@ -25,9 +25,11 @@ from .errors import TooLargeError as TooLargeError
 from .errors import UnsupportedError as UnsupportedError
 from .evaluation.adapters import Conditioned as Conditioned
 from .evaluation.adapters import ReturnAware as ReturnAware
+from .evaluation.adapters import Stochastic as Stochastic
 from .evaluation.conditioned import evaluate_conditioned as evaluate_conditioned
 from .evaluation.distributions import return_distribution as return_distribution
 from .evaluation.evaluator import evaluate as evaluate
+from .evaluation.mixtures import Mixture as Mixture
 from .evaluation.tabulation import tabulate as tabulate
 from .fronts import read_fronts as read_fronts
 from .recording.recorder import Recorder as Recorder

@@ -26,6 +26,7 @@ from morl.core.world import (
     step_number,
 )
 from morl.errors import ContractError, RunsFailedError
+from morl.evaluation.stochastic_table import StochasticTable
 
 __all__ = [
     "RUNNING",
@@ -46,6 +47,7 @@ __all__ = [
     "SolutionSet",
     "Solver",
     "Spaces",
+    "StochasticTable",
     "TablePolicy",
     "Task",
     "World",

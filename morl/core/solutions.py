@@ -33,17 +33,20 @@ class Evaluation:
         The number of rollouts behind an estimate; 0 if the value is exact.
     returns : (episodes, d) or None
         The returns of those rollouts.
+    stochastic
+        The policy draws at random: it says so, or was seen to.
     """
 
     value: Floats
     standard_error: Floats
     episodes: int = 0
     returns: Floats | None = field(default=None, repr=False)
+    stochastic: bool = field(default=False, repr=False)
 
     @classmethod
-    def computed(cls, value: ArrayLike) -> Self:
+    def computed(cls, value: ArrayLike, stochastic: bool = False) -> Self:
         """An exact value."""
-        return cls(np.asarray(value, dtype=float), np.zeros(np.shape(value)))
+        return cls(np.asarray(value, dtype=float), np.zeros(np.shape(value)), stochastic=stochastic)
 
     @property
     def exact(self) -> bool:
@@ -88,6 +91,8 @@ class SolutionSet:
         Under a constraint, the row that counts. `utilities` then hold the objective alone.
     shortfalls, shortfall_errors : (k,) or None
         How far that row misses each of the k bounds, and the standard errors if it was sampled.
+    stochastic
+        Some of the policies draw at random, so the set is scored against the convex hull.
     """
 
     values: Floats
@@ -106,6 +111,7 @@ class SolutionSet:
     best_row: int | None = field(default=None, repr=False)
     shortfalls: Floats | None = None
     shortfall_errors: Floats | None = field(default=None, repr=False)
+    stochastic: bool = False
 
     def __len__(self) -> int:
         return len(self.values)

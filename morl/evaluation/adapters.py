@@ -3,17 +3,19 @@
 import inspect
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from morl.core.arrays import Array, Floats
-from morl.core.policy import Act, ActSpec, Policy, act_spec, batched, policy_from_arrays
+from morl.core.policy import SIGNALS, Act, ActSpec, Policy, act_spec, batched, policy_from_arrays
 from morl.core.solver import Progress
 from morl.errors import InputError
+from morl.evaluation.frameworks import numpy_caller
 from morl.evaluation.object_graph import reachable_objects
+from morl.evaluation.sampling import Sampler, signature_asking_for
 from morl.evaluation.torch_state import evaluation_mode, modules_among
 from morl.metrics.arrays import as_vector
 
@@ -86,6 +88,42 @@ class ReturnAware(Policy):
 
 
 @dataclass(frozen=True, eq=False)
+class Stochastic(Policy):
+    """A policy that states the probability of each action. Its value on a finite instance is exact.
+
+    Parameters
+    ----------
+    probabilities
+        `probabilities(observations)` gives `(n, actions)` probabilities, or a distribution of
+        PyTorch; with continuous actions, a distribution. It must have no memory and draw no random
+        numbers itself. It is also told the `mask`, the `step`, the last `reward` and the `accrued`
+        return, if it has required parameters of those names. It is called as the function of a
+        `Conditioned` is.
+
+    Examples
+    --------
+    >>> import morl
+    >>> coin = Stochastic(lambda observations: np.full((len(observations), 2), 0.5))
+    >>> morl.evaluate({"domain": "fruit-tree"}, coin).exact
+    True
+    """
+
+    memoryless: ClassVar[bool] = True
+
+    probabilities: Act
+
+    def __post_init__(self) -> None:
+        _check_takes(self.probabilities, ("observations",), "Stochastic", SIGNALS)
+
+    @cached_property
+    def _distribution(self) -> ActSpec:
+        return ActSpec(numpy_caller(self.probabilities), act_spec(self.probabilities).signals, True)
+
+    def start(self, seed: int | None = None) -> Act:
+        return Sampler(self._distribution, seed)
+
+
+@dataclass(frozen=True, eq=False)
 class Conditioned(Policy):
     """An agent that takes a preference. As a solver's answer, it is evaluated for many weights.
 
@@ -96,6 +134,8 @@ class Conditioned(Policy):
         no random numbers. `weights` is `(n, d)`. With a further parameter `mask` it is told the
         allowed actions. It gets NumPy arrays, or tensors if it is a PyTorch module, and may return
         the arrays of NumPy, PyTorch or JAX.
+    stochastic
+        If true, `act` gives `(n, actions)` probabilities or a distribution, as for `Stochastic`.
 
     Examples
     --------
@@ -104,35 +144,30 @@ class Conditioned(Policy):
     array([1])
     """
 
-    deterministic: ClassVar[bool] = True
+    deterministic: ClassVar[Any] = property(lambda self: not self.stochastic)
     memoryless: ClassVar[bool] = True
 
     act: Act
+    stochastic: bool = field(default=False, kw_only=True)
 
     def __post_init__(self) -> None:
         _check_takes(self.act, ("observations", "weights"), "Conditioned")
 
+    @cached_property
+    def _caller(self) -> Act:
+        return numpy_caller(self.act)
+
     def start(self, seed: int | None = None) -> Act:
-        torch = sys.modules.get("torch")
-        is_module = torch is not None and isinstance(self.act, torch.nn.Module)
-        act = partial(_call_module, self.act) if is_module else self.act
+        call = self._caller
         if "mask" in act_spec(self.act).signals:
-            return batched(lambda seen, preference, mask: act(seen, preference, mask=mask))
-        return batched(lambda seen, preference: act(seen, preference))
+            act = batched(lambda seen, preference, mask: call(seen, preference, mask=mask))
+        else:
+            act = batched(lambda seen, preference: call(seen, preference))
+        return Sampler(act_spec(act), seed) if self.stochastic else act
 
     def at(self, weights: Any) -> Policy:
         """The policy that the agent gives for one weight vector."""
         return AtPreference(self, as_vector(weights, "weights").copy())
-
-
-def _call_module(module: Any, observations: Array, weights: Floats, **signals: Any) -> Any:
-    import torch
-
-    like = next(module.parameters(), torch.zeros(0))
-    inputs = (torch.as_tensor(each).to(like) for each in (observations, weights))
-    masks = {name: torch.as_tensor(mask, device=like.device) for name, mask in signals.items()}
-    with torch.no_grad():
-        return module(*inputs, **masks)
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,17 +182,23 @@ class AtPreference(Policy):
     deterministic: ClassVar[Any] = property(lambda self: self.agent.deterministic)
     memoryless: ClassVar[Any] = property(lambda self: self.agent.memoryless)
 
-    def start(self, seed: int | None = None) -> Act:
-        agent = act_spec(self.agent.start(seed=seed))
+    @property
+    def parts(self) -> list[Policy]:
+        return [self.agent]
 
+    def start(self, seed: int | None = None) -> Act:
+        act = self.agent.start(seed=seed)
+        if isinstance(act, Sampler):
+            return Sampler(act_spec(self._fixed(act.distribution)), seed)
+        return self._fixed(act_spec(act))
+
+    def _fixed(self, agent: ActSpec) -> Act:
         def act(observation: Any, **signals: Any) -> Any:
             rows = (len(observation), 1) if agent.in_batches else 1
             return agent.function(observation, preference=np.tile(self.weights, rows), **signals)
 
-        # It asks for the agent's other signals by name.
-        names = ["observation", *(name for name in agent.signals if name != "preference")]
-        asked = [inspect.Parameter(name, inspect.Parameter.POSITIONAL_OR_KEYWORD) for name in names]
-        vars(act).update(__signature__=inspect.Signature(asked), in_batches=agent.in_batches)
+        asked = signature_asking_for(name for name in agent.signals if name != "preference")
+        vars(act).update(__signature__=asked, in_batches=agent.in_batches)
         return act
 
     def to_arrays(self) -> dict[str, Array]:
@@ -171,10 +212,17 @@ class AtPreference(Policy):
 
 
 def runs_user_code(policy: Policy) -> bool:
-    if isinstance(policy, AtPreference):
-        return runs_user_code(policy.agent)
-    adapted = isinstance(policy, PolicyAdapter | Conditioned | ReturnAware)
-    return adapted or not type(policy).__module__.startswith("morl.")
+    adapted = isinstance(policy, PolicyAdapter | Conditioned | ReturnAware | Stochastic)
+    if adapted or not type(policy).__module__.startswith("morl."):
+        return True
+    return any(map(runs_user_code, getattr(policy, "parts", ())))
+
+
+def states_probabilities(policy: Policy) -> bool:
+    """Whether it draws by probabilities that follow from what it is told at each step."""
+    if policy.deterministic or not policy.memoryless:
+        return False
+    return isinstance(started(policy).function, Sampler)
 
 
 def started(policy: Policy) -> ActSpec:
@@ -189,14 +237,15 @@ def takes_preference(policy: Policy) -> bool:
     return policy.as_controller() is None and "preference" in started(policy).signals
 
 
-def _check_takes(act: Any, parameters: tuple[str, ...], wrapper: str) -> None:
-    """It must take these by position, and may also ask for the `mask`."""
+def _check_takes(
+    act: Any, parameters: tuple[str, ...], wrapper: str, signals: Sequence[str] = ("mask",)
+) -> None:
+    """It must take these by position, and may also ask for some `signals`."""
     wanted = f"{wrapper} takes a function act({', '.join(parameters)})"
     if not callable(act):
         raise InputError(f"{wanted}, not {act!r:.60}")
-    if misfit := _misfit(
-        act, parameters, [name for name in act_spec(act).signals if name == "mask"]
-    ):
+    asked = [name for name in act_spec(act).signals if name in signals]
+    if misfit := _misfit(act, parameters, asked):
         raise InputError(f"{wanted}, perhaps with a mask, not act{misfit}")
 
 

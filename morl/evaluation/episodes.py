@@ -1,11 +1,11 @@
 """Plays one episode of a policy, and gives it the signals that it asks for."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from morl.core.arrays import Array, Floats, Stream
+from morl.core.arrays import Array, Floats, Ints, Stream
 from morl.core.instance import Instance
 from morl.core.policy import ActSpec, Policy, act_spec
 from morl.core.seeds import new_stream
@@ -23,6 +23,8 @@ from morl.core.world import (
 )
 from morl.core.world import act as world_act
 from morl.errors import InputError
+from morl.evaluation.frameworks import plain_array
+from morl.evaluation.sampling import Sampler
 
 
 def begun_world(instance: Instance, rng: Stream) -> World:
@@ -66,10 +68,8 @@ def batch_choices(
         seen = map(simulator.public_observation, flat)
         given = (act.function(each, **case) for each, case in zip(seen, cases, strict=True))
         return np.array([simulator.checked_action(action) for action in given])
-    shape, size = simulator.observation_space.shape, sum(simulator.action_space.shape or (1,))
-    actions = _call_once(
-        act, flat.reshape(-1, *shape) if shape else flat[:, 0].astype(int), signals
-    )
+    size = sum(simulator.action_space.shape or (1,))
+    actions = _call_once(act, _shaped(simulator, flat), signals)
     if actions.size != len(flat) * size:
         wanted = (len(flat), *(simulator.action_space.shape or ()))
         raise InputError(
@@ -84,6 +84,35 @@ def batch_choices(
     return np.array([simulator.checked_action(action) for action in actions.tolist()])
 
 
+def batch_decisions(
+    act: ActSpec, simulator: Simulator, flat: Array, signals: dict[str, Any]
+) -> Array:
+    """Each row's action or, if the policy states them, the `(n, actions)` probabilities."""
+    if isinstance(act.function, Sampler):
+        return act.function.probabilities(_shaped(simulator, flat), **signals)
+    return batch_choices(act, simulator, flat, signals)
+
+
+class Branches(NamedTuple):
+    """An entry for each discrete action that may be taken in each case."""
+
+    cases: Ints
+    actions: Ints
+    probabilities: Floats
+
+
+def branches_of(decisions: Array) -> Branches:
+    if decisions.ndim == 1:
+        return Branches(np.arange(len(decisions)), decisions, np.ones(len(decisions)))
+    cases, actions = map(np.ascontiguousarray, np.nonzero(decisions))
+    return Branches(cases, actions, decisions[cases, actions])
+
+
+def _shaped(simulator: Simulator, flat: Array) -> Array:
+    shape = simulator.observation_space.shape
+    return flat.reshape(-1, *shape) if shape else flat[:, 0].astype(int)
+
+
 def _row(rows: Array | None, number: int) -> Any:
     if rows is None:  # the mask of continuous actions
         return None
@@ -92,11 +121,8 @@ def _row(rows: Array | None, number: int) -> Any:
 
 def _call_once(act: ActSpec, observations: Array, signals: dict[str, Any]) -> Array:
     given = act.function(observations, **signals)
-    if hasattr(given, "detach"):  # a tensor may have a gradient, half precision or another device
-        given = given.detach().cpu()
-        given = given.double() if given.is_floating_point() else given
     try:
-        actions = np.asarray(given)
+        actions = plain_array(given)
     except (ValueError, RuntimeError):  # such as a pair of actions and a state
         actions = np.empty(len(given), dtype=object)
     if actions.shape[:1] != (len(observations),):

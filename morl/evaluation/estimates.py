@@ -15,17 +15,23 @@ _RESAMPLES = 200
 _FEW = 3
 
 
-def estimate(returns: Floats, simulator: Simulator) -> Evaluation:
-    """The mean of `(episodes, d)` returns."""
-    error = _standard_error(returns, _unseen_change(returns[0], simulator))
-    return Evaluation(returns.mean(axis=0), error, len(returns), returns)
+def estimate(returns: Floats, simulator: Simulator, stochastic: bool = False) -> Evaluation:
+    """The mean of `(episodes, d)` returns, of a policy that may be `stochastic`."""
+    error = _standard_error(returns, _unseen_change(returns[0], simulator, stochastic))
+    return Evaluation(returns.mean(axis=0), error, len(returns), returns, stochastic)
 
 
 def estimate_utility(
-    returns: Floats, simulator: Simulator, utility: CheckedUtility, criterion: Criterion, seed: int
+    sample: Evaluation,
+    simulator: Simulator,
+    utility: CheckedUtility,
+    criterion: Criterion,
+    seed: int,
 ) -> Evaluation:
     """The mean utility of the returns ("esr"), or the utility of their mean ("ser")."""
-    n, unseen = len(returns), _unseen_change(returns[0], simulator)
+    returns = sample.returns
+    assert returns is not None
+    n, unseen = len(returns), _unseen_change(returns[0], simulator, sample.stochastic)
     if criterion == "esr":
         utilities = utility(returns)
         value = utilities.mean()
@@ -38,7 +44,7 @@ def estimate_utility(
         value, spread = utilities[0], utilities[1:].std(ddof=1) * (np.ptp(utilities) > 0)
         error = max(spread, _sensitivity(utility, mean, _rare_event_error(returns, unseen)))
         error = error or max(abs(value), 1.0) * unseen.any() / n
-    return Evaluation(np.asarray(value), np.asarray(error), n, returns)
+    return Evaluation(np.asarray(value), np.asarray(error), n, returns, sample.stochastic)
 
 
 def needs_selection(rows: Sequence[Evaluation]) -> bool:
@@ -64,12 +70,13 @@ def _rare_event_error(samples: Floats, unseen: Floats) -> Floats:
     return np.where(rare, 2 * np.where(spread > 0, spread, unseen) / n, 0.0)
 
 
-def _unseen_change(value: Floats, simulator: Simulator) -> Floats:
+def _unseen_change(value: Floats, simulator: Simulator, stochastic: bool) -> Floats:
     """The size of an event that no episode met: one step's range of rewards, where that is finite.
 
-    It is zero unless the rules are known to be stochastic.
+    It is zero unless the rules or the policy are known to be stochastic.
     """
-    if (simulator.deterministic and not simulator.noisy_rewards) or not simulator.copyable:
+    certain = (simulator.deterministic and not simulator.noisy_rewards) or not simulator.copyable
+    if certain and not stochastic:
         return np.zeros_like(value)
     rewards = simulator.reward_space
     span = rewards.high.clip(min=0) - rewards.low.clip(max=0)

@@ -2,7 +2,7 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -16,11 +16,20 @@ from morl.core.seeds import derive_seed, new_stream, quiet_stream, whole_number
 from morl.core.solutions import Evaluation
 from morl.core.world import EPISODE
 from morl.errors import InputError, TooLargeError, UnsupportedError
-from morl.evaluation.adapters import AtPreference, PolicyAdapter, as_policy, runs_user_code
+from morl.evaluation.adapters import (
+    AtPreference,
+    PolicyAdapter,
+    as_policy,
+    runs_user_code,
+    states_probabilities,
+)
 from morl.evaluation.chains import controller_value
 from morl.evaluation.episodes import begun_world, needed_preference, play
 from morl.evaluation.estimates import estimate, estimate_utility
 from morl.evaluation.isolation import isolated
+from morl.evaluation.mixtures import Mixture
+from morl.evaluation.queries import Queries
+from morl.evaluation.reachable import reachable_values
 from morl.evaluation.returns.flow import Atoms, policy_atoms, policy_mean
 from morl.evaluation.returns.utility import CheckedUtility, Criterion, UtilityLike, check_criterion
 from morl.evaluation.rollouts import Batch, batch_actions, rollout_returns
@@ -44,7 +53,8 @@ def evaluate(
 
     The value is exact for a deterministic policy on a deterministic instance, and on a finite one
     of up to 500,000 states if the policy is a plan, a table, a controller or `ReturnAware`, and
-    reads nothing that is noisy. Otherwise it is the mean of `episodes` rollouts, on streams that no
+    reads nothing that is noisy. So is that of a `Stochastic` on a finite instance, and that of a
+    `Mixture` of such policies. Otherwise it is the mean of `episodes` rollouts, on streams that no
     solver is given.
 
     Parameters
@@ -91,6 +101,19 @@ def evaluator_and_policy(
     return Evaluator(instance, episodes, seed, checked_preference(instance, preference)), chosen
 
 
+def may_be_exact(policy: Policy) -> bool:
+    """Whether all that the policy draws is by probabilities that it states."""
+    if isinstance(policy, Mixture):
+        return all(map(may_be_exact, policy.parts))
+    return policy.deterministic or states_probabilities(policy)
+
+
+def declares_draws(policy: Policy) -> bool:
+    if isinstance(policy, Mixture):
+        return len(policy.parts) > 1 or declares_draws(policy.parts[0])
+    return states_probabilities(policy)
+
+
 @dataclasses.dataclass(frozen=True, eq=False)
 class Evaluator:
     """Evaluates policies on one instance. It calls `on_episode` before each piece of its work."""
@@ -110,7 +133,8 @@ class Evaluator:
         return self.exact_value(policy) or self.sample(policy)
 
     def sample(self, policy: Policy) -> Evaluation:
-        return estimate(self.sampled_returns(policy), self.instance.simulator)
+        returns = self.sampled_returns(policy)
+        return estimate(returns, self.instance.simulator, declares_draws(policy))
 
     def resample(self, policy: Policy, earlier: Evaluation) -> Evaluation:
         return earlier if earlier.exact else self.sample(policy)
@@ -128,16 +152,16 @@ class Evaluator:
         """
         check_criterion(criterion)
         checked, simulator = CheckedUtility(utility), self.instance.simulator
-        returns = value.returns if value else None
-        if returns is None:
+        if value is None or value.exact:
             certain = simulator.deterministic and not simulator.noisy_rewards
-            if criterion == "ser" or (certain and value):
+            if criterion == "ser" or (certain and value and not value.stochastic):
                 if value := value or self.exact_value(policy):
-                    return Evaluation.computed(checked(value.value[None])[0])
+                    return Evaluation.computed(checked(value.value[None])[0], value.stochastic)
             elif atoms := self.exact_returns(policy):
-                return Evaluation.computed(atoms.probabilities @ checked(atoms.returns))
-            returns = self.sampled_returns(policy)
-        return estimate_utility(returns, simulator, checked, criterion, self.seed)
+                mean = atoms.probabilities @ checked(atoms.returns)
+                return Evaluation.computed(mean, declares_draws(policy))
+            value = self.sample(policy)
+        return estimate_utility(value, simulator, checked, criterion, self.seed)
 
     def streams(self) -> Stream:
         """The environment's random stream for each episode."""
@@ -146,23 +170,34 @@ class Evaluator:
 
     def sampled_returns(self, policy: Policy) -> Floats:
         """The `(episodes, d)` returns of rollouts."""
-        seeds = (derive_seed(self.seed, "judged policy", each) for each in range(self.episodes))
+        seeds = [derive_seed(self.seed, "judged policy", each) for each in range(self.episodes)]
         with isolated(policy, self.instance, self.preference):
             return self._returns(policy, self.streams(), seeds)
 
     def exact_value(self, policy: Policy) -> Evaluation | None:
         """The mean return, if it can be computed."""
-        mean = self._proven(self._mean, policy)
-        return None if mean is None else Evaluation.computed(mean)
+        if isinstance(policy, Mixture):
+            parts = _of_all_parts(self.exact_value, policy)
+            mean = policy.shares @ np.array([each.value for each in parts]) if parts else None
+        else:
+            mean = self._proven(self._mean, policy)
+        return None if mean is None else Evaluation.computed(mean, declares_draws(policy))
 
     def exact_returns(self, policy: Policy) -> Atoms | None:
         """Every return with its probability, if they can be listed."""
-        return self._proven(self._atoms, policy)
+        if not isinstance(policy, Mixture):
+            return self._proven(self._atoms, policy)
+        if not (parts := _of_all_parts(self.exact_returns, policy)):
+            return None
+        shares = [
+            share * each.probabilities for share, each in zip(policy.shares, parts, strict=True)
+        ]
+        return Atoms(np.concatenate([each.returns for each in parts]), np.concatenate(shares))
 
     def _proven(self, method: Callable[[Policy], T | None], policy: Policy) -> T | None:
-        """The exact methods are for deterministic policies, and a user's is held to its word."""
+        """A user's policy is held to its word that it draws no random numbers itself."""
         self.on_episode()
-        if not policy.deterministic:
+        if not may_be_exact(policy):
             return None
         if isinstance(policy, AtPreference):
             checked_preference(self.instance, policy.weights)
@@ -175,6 +210,8 @@ class Evaluator:
         signals = set(() if controller else act_spec(policy.start(seed=0)).signals)
         if "preference" in signals:
             needed_preference(self.preference)
+        if not policy.deterministic:
+            return self._mean_over_draws(policy, signals)
         if simulator.deterministic and not (signals & _EARNINGS and simulator.noisy_rewards):
             # Someone else's environment is only said to be deterministic.
             return self._replayed(policy, with_noise=not simulator.copyable)
@@ -191,11 +228,27 @@ class Evaluator:
                 return controller_value(model, controller)[0]
         return None
 
+    def _mean_over_draws(self, policy: Policy, signals: set[str]) -> Floats | None:
+        """The policy is asked only about the states that it reaches."""
+        simulator = self.instance.simulator
+        if not simulator.finite or simulator.noisy_observations:
+            return None
+        with contextlib.suppress(TooLargeError, UnsupportedError):
+            if signals & {*_EARNINGS, "step"}:
+                modelled = kept_model(self.instance)
+                return policy_mean(self.instance, policy, self.preference) if modelled else None
+            weights = np.zeros((1, 0)) if self.preference is None else self.preference[None]
+            queries = Queries(act_spec(policy.start(seed=0)), simulator, weights, self.on_episode)
+            mean: Floats = reachable_values(self.instance, queries)[0]
+            return mean if queries.repeats_itself() else None
+        return None
+
     def _atoms(self, policy: Policy) -> Atoms | None:
         simulator = self.instance.simulator
         if simulator.noisy_rewards:
             return None
-        if simulator.deterministic:  # a user's domain may have noise that it does not declare
+        if simulator.deterministic and policy.deterministic:
+            # A user's domain may have noise that it does not declare.
             found = self._replayed(policy, with_noise=True)
             return None if found is None else Atoms(found[None], np.ones(1))
         with contextlib.suppress(TooLargeError, UnsupportedError):
@@ -212,8 +265,10 @@ class Evaluator:
         returns = self._returns(policy, np.array(streams), range(len(streams)))
         return returns[0] if np.allclose(returns, returns[0], rtol=1e-6, atol=0) else None
 
-    def _returns(self, policy: Policy, streams: Stream, seeds: Iterable[int]) -> Floats:
+    def _returns(self, policy: Policy, streams: Stream, seeds: Sequence[int]) -> Floats:
         """An episode's return for each random stream and seed of the policy."""
+        if isinstance(policy, Mixture):
+            return self._mixed_returns(policy, streams, seeds)
         simulator, returns = self.instance.simulator, []
         # Episodes share one start only if its seed cannot matter.
         function = isinstance(policy, PolicyAdapter) and policy.is_function
@@ -232,9 +287,28 @@ class Evaluator:
             returns.append(world.totals[EPISODE].copy())
         return np.array(returns)
 
+    def _mixed_returns(self, mixture: Mixture, streams: Stream, seeds: Sequence[int]) -> Floats:
+        """Each policy plays all its episodes together, so that it can act on batches."""
+        drawn = np.array([mixture.draw(seed) for seed in seeds])
+        returns = np.zeros((len(seeds), self.instance.n_objectives))
+        for number, part in enumerate(mixture.parts):
+            if (own := drawn[:, 0] == number).any():
+                returns[own] = self._returns(part, streams[own], drawn[own, 1].tolist())
+        return returns
+
     def _batched_returns(self, act: ActSpec, streams: Stream) -> Floats:
         def choose(batch: Batch) -> Array:
             self.on_episode()
             return batch_actions(act, self.instance.simulator, self.preference, batch)
 
         return rollout_returns(self.instance, choose, streams)
+
+
+def _of_all_parts(exact: Callable[[Policy], T | None], mixture: Mixture) -> list[T]:
+    """A result for each policy that can be drawn; none at all if one is missing."""
+    found = []
+    for part in mixture.parts:
+        if (result := exact(part)) is None:
+            return []
+        found.append(result)
+    return found

@@ -39,7 +39,7 @@ def isolated(
     next is refused. The function that is given says whether the policy has drawn random numbers.
     """
     torch = sys.modules.get("torch")
-    if not runs_user_code(policy) or not (torch or policy.deterministic):
+    if not runs_user_code(policy) or not (torch or policy.deterministic or policy.memoryless):
         yield lambda: False
         return
     objects = reachable_objects(policy)

@@ -17,7 +17,7 @@ from morl.errors import InputError
 from morl.evaluation.adapters import AtPreference, checked_policies, takes_preference
 from morl.evaluation.conditioned import evaluate_weights, normalised_weights
 from morl.evaluation.estimates import needs_selection
-from morl.evaluation.evaluator import Evaluator
+from morl.evaluation.evaluator import Evaluator, may_be_exact
 
 JUDGED_EPISODES = 100
 
@@ -95,6 +95,7 @@ class AnswerEvaluator:
             claimed=claimed,
             weights=self._weights if conditioned else None,
             selection=None if exact or len(rows) == 1 else _values(others),
+            stochastic=any(row.stochastic for row in rows),
         )
         return self._with_utility(answer, keys, evaluator, rows, others)
 
@@ -112,7 +113,7 @@ class AnswerEvaluator:
         """As `_over_weights`, for a list of policies."""
 
         def evaluate(policy: Policy) -> Evaluation:
-            if not policy.deterministic:
+            if not may_be_exact(policy):
                 return evaluator.sample(policy)
             on_model = dataclasses.replace(evaluator, instance=self._modelled)
             return on_model.exact_value(policy) or evaluator.sample(policy)
@@ -160,7 +161,8 @@ class AnswerEvaluator:
         """The best row is chosen on the episodes of `rows`, and valued on those of `others`."""
         if self.utility is None:
             return answer
-        if answer.standard_errors is None and self._utility_is_of_values:
+        draws_matter = answer.stochastic and self.criterion == "esr"
+        if answer.standard_errors is None and self._utility_is_of_values and not draws_matter:
             return _with_utility_of_values(answer, self.utility)
         goal = self.utility, self.criterion
         found = [

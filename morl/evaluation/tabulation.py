@@ -1,4 +1,4 @@
-"""A function without memory or chance, written out as a table over a finite instance."""
+"""A policy without memory, written out as a table over a finite instance."""
 
 import functools
 from typing import Any
@@ -7,30 +7,32 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from morl.core import rules
-from morl.core.arrays import Array, Floats, Ints, Stream
+from morl.core.arrays import Array, Flags, Floats, Ints, Stream
 from morl.core.compile.kernel import rules_kernel
 from morl.core.finite_policies import TablePolicy
 from morl.core.instance import Instance
 from morl.core.instance_files import as_instance
-from morl.core.policy import Act, ActSpec, act_spec
+from morl.core.policy import Act, ActSpec, Policy, act_spec
 from morl.core.seeds import SCRIPTED, new_stream
 from morl.core.simulator import Simulator
 from morl.core.tabular import TabularModel, tabular_model
 from morl.errors import InputError, TooLargeError, UnsupportedError
 from morl.evaluation.adapters import PolicyAdapter
-from morl.evaluation.episodes import batch_choices
+from morl.evaluation.episodes import batch_decisions
 from morl.evaluation.isolation import isolated
+from morl.evaluation.stochastic_table import StochasticTable
 from morl.metrics.arrays import as_vector
 
 _MOST_SENSORS, _TRIES = 12, 32
 _ASKED_AGAIN = 256
+_ROUNDING = 1e-4
 NEAR_TIES = 0.05
 """Rounding varies with the size of a batch, and may change this share of a network's actions."""
 
 
 def tabulate(
-    instance: Instance, function: Act, *, preference: ArrayLike | None = None
-) -> TablePolicy:
+    instance: Instance, function: Act | Policy, *, preference: ArrayLike | None = None
+) -> TablePolicy | StochasticTable:
     """The table of what a function does with each observation of a finite instance.
 
     The function must have no memory and draw no random numbers. It may take the `mask` and the
@@ -41,13 +43,13 @@ def tabulate(
     instance : Instance or mapping
         A mapping is read as by `instance_from_dict`.
     function : callable
-        From an observation to an action.
+        From an observation to an action; or a `Stochastic`, or a `Conditioned`.
     preference : array-like of shape (d,), optional
         For a function that takes one.
 
     Returns
     -------
-    TablePolicy
+    TablePolicy, or a StochasticTable for a policy that states probabilities
 
     Examples
     --------
@@ -59,11 +61,16 @@ def tabulate(
     """
     instance = as_instance(instance)
     weights = checked_preference(instance, preference)
-    with isolated(PolicyAdapter(function), instance, weights):
-        return table_of(instance, act_spec(function), weights)
+    policy = function if isinstance(function, Policy) else PolicyAdapter(function)
+    if isinstance(function, Policy) and not function.memoryless:
+        raise InputError(f"a {type(function).__name__} has memory, so it cannot be tabulated")
+    with isolated(policy, instance, weights):
+        return table_of(instance, act_spec(policy.start(seed=0)), weights)
 
 
-def table_of(instance: Instance, act: ActSpec, weights: Floats | None) -> TablePolicy:
+def table_of(
+    instance: Instance, act: ActSpec, weights: Floats | None
+) -> TablePolicy | StochasticTable:
     simulator, model = instance.simulator, kept_model(instance) or tabular_model(instance)
     if beyond := set(act.signals) - {"mask", *(["preference"] if weights is not None else [])}:
         raise InputError(
@@ -78,18 +85,23 @@ def table_of(instance: Instance, act: ActSpec, weights: Floats | None) -> TableP
         if weights is not None:
             signals["preference"] = np.tile(weights, (len(numbers), 1))
         asked = {name: signals[name] for name in act.signals}
-        return batch_choices(act, simulator, observations[numbers], asked)
+        return batch_decisions(act, simulator, observations[numbers], asked)
 
     actions = ask(np.arange(len(cases)))
     again = np.arange(_ASKED_AGAIN) * len(cases) // _ASKED_AGAIN
     repeated = ask(again)
-    changed = np.unique(again[repeated != actions[again]])
+    changed = np.unique(again[_differ(repeated, actions[again])])
     if (ask(again) != repeated).any() or len(changed) > 1 + NEAR_TIES * len(np.unique(again)):
         raise UnsupportedError("the function acts at random, or has memory: evaluate it instead")
     rows, first, row_of = np.unique(observations, axis=0, return_index=True, return_inverse=True)
-    if (actions[first][row_of.ravel()] != actions).any():
+    if _differ(actions[first][row_of.ravel()], actions).any():
         raise UnsupportedError("the function's action depends on more than the observation shows")
-    return TablePolicy(rows, actions[first])
+    return (TablePolicy if actions.ndim == 1 else StochasticTable)(rows, actions[first])
+
+
+def _differ(first: Array, second: Array) -> Flags:
+    """For each row of actions, or of probabilities."""
+    return np.asarray((abs(first - second) > _ROUNDING).reshape(len(first), -1).any(axis=1))
 
 
 def checked_preference(instance: Instance, preference: ArrayLike | None) -> Floats | None:

@@ -8,7 +8,7 @@ import morl
 from morl import metrics
 from morl.benchmarks import CollectingTraveller
 from morl.envs.foreign import GymnasiumInstance
-from morl.evaluation.conditioned import reachable
+from morl.evaluation import reachable
 from morl.metrics.regret import spread_weights
 
 WEIGHTS = spread_weights(7, 3)

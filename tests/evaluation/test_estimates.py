@@ -54,7 +54,7 @@ def test_intervals_cover_values_and_utilities(p):
 
 @pytest.mark.parametrize("p", [0.3, 0.005])
 def test_intervals_cover_a_conditioned_agent_s_values(p, monkeypatch):
-    monkeypatch.setattr("morl.evaluation.conditioned.reachable.MAX_LINKS", 0)
+    monkeypatch.setattr("morl.evaluation.reachable.MAX_LINKS", 0)
     instance, agent = lottery(p), morl.Conditioned(lambda seen, w: w.argmax(axis=1))
     found = [morl.evaluate_conditioned(instance, agent, np.eye(2), seed=seed) for seed in SEEDS]
     misses = [

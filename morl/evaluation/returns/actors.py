@@ -1,4 +1,4 @@
-"""A deterministic policy as it acts in many states of a model at once."""
+"""A policy as it acts in many states of a model at once."""
 
 from abc import ABC, abstractmethod
 
@@ -12,7 +12,7 @@ from morl.core.return_policies import RewardController, RewardGraph, follow_rewa
 from morl.core.row_index import find_rows
 from morl.core.simulator import Simulator
 from morl.errors import UnsupportedError
-from morl.evaluation.episodes import batch_choices, needed_preference
+from morl.evaluation.episodes import batch_decisions, needed_preference
 from morl.evaluation.returns.masking import Masked
 from morl.evaluation.returns.outcomes import Outcomes
 from morl.evaluation.returns.readers import ReturnReader
@@ -20,6 +20,7 @@ from morl.evaluation.returns.readers import ReturnReader
 _LARGEST_BATCH = 2**16
 _COST_OF_A_CALL = 40
 _MOST_REPEATS = 64
+_ROUNDING = 1e-4  # of probabilities, which may vary with a row's place in its batch
 
 
 class Actor(ABC):
@@ -41,8 +42,8 @@ class Actor(ABC):
         """The memory on arriving in these states with these rewards."""
 
     @abstractmethod
-    def choose(self, step: int, memory: Ints, states: Ints, accrued: Floats) -> Ints:
-        """The actions. Steps come in order."""
+    def choose(self, step: int, memory: Ints, states: Ints, accrued: Floats) -> Array:
+        """The actions, or their `(n, actions)` probabilities. Steps come in order."""
 
 
 def actor_of(
@@ -140,21 +141,21 @@ class _Caller(Actor):
     def remember(self, memory: Ints, states: Ints, payments: Ints) -> Ints:
         return payments if "reward" in self._act.signals else memory
 
-    def choose(self, step: int, memory: Ints, states: Ints, accrued: Floats) -> Ints:
+    def choose(self, step: int, memory: Ints, states: Ints, accrued: Floats) -> Array:
         parts = (slice(at, at + _LARGEST_BATCH) for at in range(0, len(states), _LARGEST_BATCH))
         return np.concatenate([self._ask(step, memory[p], states[p], accrued[p]) for p in parts])
 
-    def _ask(self, step: int, memory: Ints, states: Ints, accrued: Floats) -> Ints:
+    def _ask(self, step: int, memory: Ints, states: Ints, accrued: Floats) -> Array:
         """Some cases are put twice, since a function that draws must not pass for exact."""
         n = len(states)
         again = np.arange(0, n * self._act.in_batches, 1 + n // _MOST_REPEATS)
         rows = np.concatenate([np.arange(n), again])
         actions = self._call(step, memory[rows], states[rows], accrued.take(rows, axis=0))
-        if (actions[n:] != actions[again]).any():
+        if (abs(actions[n:] - actions[again]) > _ROUNDING).any():
             raise UnsupportedError("the policy gives different actions in the same case")
         return actions[:n]
 
-    def _call(self, step: int, memory: Ints, states: Ints, accrued: Floats) -> Ints:
+    def _call(self, step: int, memory: Ints, states: Ints, accrued: Floats) -> Array:
         model, signals = self._outcomes.model, dict[str, Array]()
         for name in self._act.signals:
             if name == "mask":
@@ -168,4 +169,4 @@ class _Caller(Actor):
                 signals[name] = accrued
             else:
                 signals[name] = np.tile(needed_preference(self._preference), (len(states), 1))
-        return batch_choices(self._act, self._simulator, model.observations[states], signals)
+        return batch_decisions(self._act, self._simulator, model.observations[states], signals)

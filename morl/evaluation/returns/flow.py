@@ -11,6 +11,7 @@ from morl.core.policy import Policy
 from morl.core.tabular import END
 from morl.core.world import NEGLIGIBLE_DISCOUNT
 from morl.errors import TooLargeError, UnsupportedError
+from morl.evaluation.episodes import branches_of
 from morl.evaluation.returns.actors import actor_of
 from morl.evaluation.returns.merging import number_rows, rounded
 from morl.evaluation.returns.outcomes import outcomes_of
@@ -34,14 +35,14 @@ class Atoms(NamedTuple):
 
 
 def policy_atoms(instance: Instance, policy: Policy, preference: Floats | None = None) -> Atoms:
-    """The exact distribution of a deterministic policy's return."""
+    """The exact distribution of a policy's return."""
     if outcomes_of(instance).noisy:
         raise UnsupportedError("noisy rewards cannot be listed")
     return _flow(instance, policy, preference, apart=True)[0]
 
 
 def policy_mean(instance: Instance, policy: Policy, preference: Floats | None = None) -> Floats:
-    """The exact mean of a deterministic policy's return."""
+    """The exact mean of a policy's return."""
     return _flow(instance, policy, preference, apart=False)[1]
 
 
@@ -115,6 +116,10 @@ def _flow(
         accrued = accrued.take(firsts, axis=0) if apart else _least(accrued, numbers, len(firsts))
         states, memory, chances = states[firsts], memory[firsts], _total(chances, numbers)
         actions = actor.choose(step, memory, states, accrued)
+        if actions.ndim == 2:
+            rows, actions, shares = branches_of(actions)
+            states, memory, accrued = states[rows], memory[rows], accrued.take(rows, axis=0)
+            chances = chances[rows] * shares
     return Atoms(*map(np.concatenate, zip(*finished, strict=True))), mean
 
 

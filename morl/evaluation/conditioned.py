@@ -9,16 +9,24 @@ from numpy.typing import ArrayLike
 
 from morl.core.arrays import Array, Floats, Stream
 from morl.core.instance import Instance
-from morl.core.policy import Act, Policy
-from morl.core.seeds import new_stream, quiet_stream, whole_number
+from morl.core.policy import Act, Policy, act_spec
+from morl.core.seeds import derive_seed, new_stream, quiet_stream, whole_number
 from morl.core.solutions import Evaluation
 from morl.errors import InputError, TooLargeError
-from morl.evaluation.adapters import AtPreference, Conditioned, as_policy, started, takes_preference
-from morl.evaluation.conditioned.queries import ADVICE, Queries
-from morl.evaluation.conditioned.reachable import reachable_values
+from morl.evaluation.adapters import (
+    AtPreference,
+    Conditioned,
+    as_policy,
+    started,
+    states_probabilities,
+    takes_preference,
+)
+from morl.evaluation.episodes import batch_choices
 from morl.evaluation.estimates import estimate, needs_selection
 from morl.evaluation.evaluator import Evaluator, evaluator_and_policy
 from morl.evaluation.isolation import isolated
+from morl.evaluation.queries import ADVICE, Queries
+from morl.evaluation.reachable import reachable_values
 from morl.evaluation.rollouts import Batch, rollout_returns
 from morl.metrics.arrays import as_points
 from morl.metrics.regret import spread_weights
@@ -149,14 +157,18 @@ def evaluate_weights(
     evaluator: Evaluator, agent: Policy, weights: Floats, earlier: list[Evaluation] | None = None
 ) -> list[Evaluation]:
     """A row for each weight. With an `earlier` result, only its estimates are made again."""
-    act = started(agent)
-    if not (agent.deterministic and agent.memoryless and {"mask", "preference"} >= {*act.signals}):
+    act, draws = started(agent), states_probabilities(agent)
+    by_state = agent.memoryless and {"mask", "preference"} >= {*act.signals}
+    if not (by_state and (agent.deterministic or draws)):
         policies = [AtPreference(agent, each) for each in weights]
         if earlier:
             return [*map(evaluator.resample, policies, earlier)]
         return [*map(evaluator.evaluate, policies)]
     queries = Queries(act, evaluator.instance.simulator, weights, evaluator.on_episode)
     with isolated(agent, evaluator.instance, weights[0]) as has_drawn:
+        if draws:
+            exact = None if earlier else _over_draws(evaluator.instance, queries)
+            return exact if exact and not has_drawn() else _drawn(evaluator, agent, weights)
         if earlier:
             return _sampled(evaluator, queries)
         rows = _exact(evaluator.instance, queries) or _sampled(evaluator, queries)
@@ -170,6 +182,31 @@ def evaluate_weights(
                 )
         # It may explore too rarely for the repeats to show it.
         return _sampled(evaluator, queries) if rows[0].exact and has_drawn() else rows
+
+
+def _over_draws(instance: Instance, queries: Queries) -> list[Evaluation] | None:
+    """The exact values of an agent that states its probabilities."""
+    if instance.simulator.finite and not instance.simulator.noisy_observations:
+        with contextlib.suppress(TooLargeError):
+            values = reachable_values(instance, queries)
+            if queries.repeats_itself():
+                return [Evaluation.computed(each, stochastic=True) for each in values]
+    return None
+
+
+def _drawn(evaluator: Evaluator, agent: Policy, weights: Floats) -> list[Evaluation]:
+    """The sampled values of such an agent."""
+    simulator, n = evaluator.instance.simulator, evaluator.episodes
+    act = act_spec(agent.start(seed=derive_seed(evaluator.seed, "judged policy")))
+
+    def choose(batch: Batch) -> Array:
+        evaluator.on_episode()
+        masks = batch.masks if simulator.discrete_actions else None
+        signals = {"preference": weights[batch.episodes // n], "mask": masks}
+        return batch_choices(act, simulator, batch.observations, signals)
+
+    returns = rollout_returns(evaluator.instance, choose, evaluator.streams(), len(weights))
+    return [estimate(each, simulator, stochastic=True) for each in np.split(returns, len(weights))]
 
 
 def _exact(instance: Instance, queries: Queries) -> list[Evaluation] | None:
@@ -196,6 +233,6 @@ def _returns(instance: Instance, queries: Queries, streams: Stream) -> Floats:
     k, n = len(queries.weights), len(streams)
 
     def choose(batch: Batch) -> Array:
-        return queries.actions(batch.observations, batch.masks, batch.episodes // n)
+        return queries.decisions(batch.observations, batch.masks, batch.episodes // n)
 
     return rollout_returns(instance, choose, streams, k).reshape(k, n, -1)

@@ -1,7 +1,7 @@
 """Exact values on a finite instance, from only the states that the agent reaches.
 
-A pair of a weight and a state has one action, so the pairs form a Markov chain. It is built breadth
-first, with one call of the agent for each depth.
+What the agent does follows from a pair of a weight and a state, so the pairs form a Markov chain.
+It is built breadth first, with one call of the agent for each depth.
 """
 
 import math
@@ -20,7 +20,8 @@ from morl.core.seeds import quiet_stream
 from morl.core.tabular import describe_states
 from morl.core.world import NO_HORIZON, fold_parts
 from morl.errors import TooLargeError
-from morl.evaluation.conditioned.queries import Queries
+from morl.evaluation.episodes import branches_of
+from morl.evaluation.queries import Queries
 from morl.evaluation.rollouts import blank_cases
 
 MAX_PAIRS = 4_000_000
@@ -87,18 +88,23 @@ class _Chain:
         numbers, owners = np.divmod(self._pairs.rows[first:end, 0], self._k)
         states, (seen, masks) = self._states.rows[numbers], blank_cases(simulator, end - first)
         describe_states(params, states, self._quiet, seen, masks)
-        actions = self._queries.actions(seen, masks, owners)
+        taken = branches_of(self._queries.decisions(seen, masks, owners))
+        self._check_size(len(taken.cases))
+        states, actions = states[taken.cases], taken.actions
         after = self._blank(_count_outcomes(params, states, actions))
         rewards, parts = (
-            np.zeros((end - first, simulator.n_objectives)),
+            np.zeros((len(states), simulator.n_objectives)),
             np.zeros(simulator.n_parts),
         )
         _apply(params, simulator.weights, states, actions, self._quiet, parts, after, rewards)
         going = np.flatnonzero(after.probabilities)
-        cases = after.cases[going]
+        branches = after.cases[going]
+        cases = taken.cases[branches]
         targets = self._pair_numbers(self._states.add(after.states[going]), owners[cases])
-        self._links.append((targets, first + cases, after.probabilities[going]))
-        self._rewards.append(rewards)
+        probabilities = after.probabilities[going] * taken.probabilities[branches]
+        self._links.append((targets, first + cases, probabilities))
+        shares = rewards.T * taken.probabilities
+        self._rewards.append(np.column_stack([np.bincount(taken.cases, each) for each in shares]))
         self._n_links += len(going)
 
     def _pair_numbers(self, states: Ints, owners: Ints) -> Ints:
