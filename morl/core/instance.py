@@ -94,6 +94,11 @@ class Instance(Settings):
         return self
 
     @property
+    def plain(self) -> "Instance":
+        """The same problem in the kernels' own spaces, if it is someone else's and has others."""
+        return self
+
+    @property
     def proven(self) -> bool:
         """False for a model that is only assumed to fit its problem: no optimum of it is exact."""
         return True

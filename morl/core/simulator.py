@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from gymnasium import spaces
@@ -12,6 +12,15 @@ from numpy.typing import ArrayLike, DTypeLike
 from morl.core.arrays import Array, Floats
 from morl.core.fields import Layout
 from morl.errors import InputError, UnsupportedError
+
+
+class ActionCoding(Protocol):
+    """The actions of someone else's environment, where they are not those that kernels take."""
+
+    space: spaces.Space[Any]
+
+    def encode(self, action: Any) -> Any:
+        """One of its own actions, checked, as kernels take it."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -28,7 +37,9 @@ class Simulator:
     layout
         Environments and policies get each observation as a dictionary of these fields.
     action_space
-        `Discrete`, or a flat `Box` to whose bounds the rules clip.
+        `Discrete` from 0, or a flat `Box`. The rules say what an action outside it does.
+    coding
+        Environments take, and policies give, actions in this form.
     reward_low, reward_high
         Bounds on one step's reward, per part.
     finite
@@ -59,6 +70,7 @@ class Simulator:
     observation_space: spaces.Space[Any]
     layout: Layout | None = None
     action_space: spaces.Space[Any]
+    coding: ActionCoding | None = None
     reward_low: ArrayLike
     reward_high: ArrayLike
     finite: bool = False
@@ -100,6 +112,10 @@ class Simulator:
         return self.layout.space if self.layout else self.observation_space
 
     @property
+    def public_action_space(self) -> spaces.Space[Any]:
+        return self.coding.space if self.coding else self.action_space
+
+    @property
     def observation_size(self) -> int:
         return int(np.prod(self.observation_space.shape or ()))
 
@@ -131,6 +147,8 @@ class Simulator:
 
     def checked_action(self, action: Any) -> Any:
         """The action as kernels take it. They do not check bounds, so this does."""
+        if self.coding:
+            return self.coding.encode(action)
         space = self.action_space
         if isinstance(space, spaces.Discrete):
             given = np.asarray(action)
