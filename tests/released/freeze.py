@@ -38,6 +38,7 @@ VARIANTS = {
     "mario": [{"difficulty": 8}],
     "mo-mountain-car": [{"preset": "3d"}, {"preset": "continuous"}],
     "mountain-car": [{"variant": variant} for variant in ("delayed", "non-stationary")],
+    "regulator": [{"preset": "published-noisy"}, {"warp": 1.0, "view": "parameters"}],
     "resource-gathering": [{"view": "centred"}],
     "octopus": [{"clip_actions": False}],
     "rts": [{"opponent": "rush"}],

@@ -1,0 +1,1 @@
+"""The regulator: linear dynamics and quadratic objectives, whose front is known."""

@@ -1,0 +1,74 @@
+"""Invertible maps of the observations, and of the action box onto itself."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from morl.benchmarks.common.kernels import clip
+from morl.benchmarks.regulator.system import System
+from morl.core.arrays import Floats, Ints
+from morl.core.compile.kernel import kernel
+from morl.core.seeds import Draws
+
+# At full strength, in units of the problem's size and of the action limit.
+_SQUEEZE, _BEND, _BEND_FREQUENCY = 0.5, 0.5, 1.5
+_SHIFT, _SHIFT_FREQUENCY = 0.4, 5.0
+
+
+class Warp(NamedTuple):
+    strength: float
+    size: float  # of a typical entry of the state
+    action_limit: float
+    state_phases: Floats
+    action_phases: Floats
+    sources: Ints  # the entry of the observation that shifts each action
+
+
+def draw_warp(system: System, strength: float, seed: int) -> Warp:
+    draws, (n, m) = Draws("warp", seed), system.controls.shape
+    places = np.vstack([system.start, system.goals])
+    size = max(math.sqrt(np.mean(places**2)), system.noise) or 1.0
+    phases = np.array([draws.uniform(0, math.tau) for _ in range(n + m)])
+    sources = np.resize(np.array(draws.shuffled(range(n)), dtype=np.int64), m)
+    return Warp(strength, size, system.action_limit, phases[:n], phases[n:], sources)
+
+
+@kernel(inline=True)
+def _bend(warp: Warp, state: Floats, entry: int) -> float:
+    """It reads only the entry before, so the entries can be recovered in turn."""
+    if entry == 0:
+        return 0.0
+    angle = _BEND_FREQUENCY * state[entry - 1] / warp.size + warp.state_phases[entry]
+    return float(warp.strength * _BEND * warp.size * math.sin(angle))
+
+
+@kernel(inline=True)
+def observed(warp: Warp, state: Floats, entry: int) -> float:
+    if warp.strength == 0.0:
+        return float(state[entry])
+    rate = warp.strength * _SQUEEZE / warp.size
+    return float(math.asinh(rate * state[entry]) / rate + _bend(warp, state, entry))
+
+
+@kernel(inline=True)
+def recover_state(warp: Warp, observation: Floats, state: Floats) -> None:
+    rate = warp.strength * _SQUEEZE / warp.size
+    for entry in range(len(state)):
+        if warp.strength == 0.0:
+            state[entry] = observation[entry]
+        else:
+            state[entry] = math.sinh(rate * (observation[entry] - _bend(warp, state, entry))) / rate
+
+
+@kernel(inline=True)
+def shifted(warp: Warp, state: Floats, entry: int, action: float, sign: float) -> float:
+    """Clip an action, and move it by a Möbius map of the box. The other sign undoes the move."""
+    limit = warp.action_limit
+    action = clip(action, -limit, limit)
+    if warp.strength == 0.0:
+        return action
+    source = observed(warp, state, warp.sources[entry]) / warp.size
+    wave = math.sin(_SHIFT_FREQUENCY * source + warp.action_phases[entry])
+    shift = sign * warp.strength * _SHIFT * wave
+    return clip((action + shift * limit) / (1.0 + shift * action / limit), -limit, limit)
