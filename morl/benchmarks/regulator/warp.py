@@ -13,7 +13,7 @@ from morl.core.seeds import Draws
 
 # At full strength, in units of the problem's size and of the action limit.
 _SQUEEZE, _BEND, _BEND_FREQUENCY = 0.5, 0.5, 1.5
-_SHIFT, _SHIFT_FREQUENCY = 0.4, 5.0
+_SHIFT, _SHIFT_FREQUENCY = 0.25, 4.0
 
 
 class Warp(NamedTuple):
