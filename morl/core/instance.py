@@ -88,6 +88,10 @@ class Instance(Settings):
         """
         return None
 
+    def exact_value(self, policy: "Policy") -> Floats | None:
+        """A deterministic policy's value by the domain's own method, if it has one for it."""
+        return None
+
     @property
     def modelled(self) -> "Instance":
         """Our twin of someone else's environment, if there is one: on it, values can be exact."""

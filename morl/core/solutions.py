@@ -2,6 +2,7 @@
 
 import decimal
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, Self, TypeAlias
 
@@ -16,6 +17,7 @@ from morl.metrics.selection import candidates, sampled_utilities
 
 FrontKind: TypeAlias = Literal["pareto", "convex"]
 ReferenceKind: TypeAlias = Literal["exact", "bounded", "best known", "declared", "union"]
+BestLinear: TypeAlias = Callable[[Floats], tuple[Floats, list[Policy]] | None]
 
 LARGEST_VALUE = 1e100
 """Beyond this, squares and volumes overflow, and one run would spoil the scores of all."""
@@ -93,6 +95,8 @@ class SolutionSet:
         How far that row misses each of the k bounds, and the standard errors if it was sampled.
     stochastic
         Some of the policies draw at random, so the set is scored against the convex hull.
+    best_linear
+        For a reference front that the domain made: its instance's method of that name.
     """
 
     values: Floats
@@ -112,6 +116,7 @@ class SolutionSet:
     shortfalls: Floats | None = None
     shortfall_errors: Floats | None = field(default=None, repr=False)
     stochastic: bool = False
+    best_linear: BestLinear | None = field(default=None, repr=False)
 
     def __len__(self) -> int:
         return len(self.values)

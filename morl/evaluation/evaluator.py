@@ -215,6 +215,8 @@ class Evaluator:
         if simulator.deterministic and not (signals & _EARNINGS and simulator.noisy_rewards):
             # Someone else's environment is only said to be deterministic.
             return self._replayed(policy, with_noise=not simulator.copyable)
+        if (own := self.instance.exact_value(policy)) is not None:
+            return own
         if not simulator.finite or (model := kept_model(self.instance)) is None:
             return None
         with contextlib.suppress(TooLargeError, UnsupportedError):

@@ -13,11 +13,13 @@ from morl.benchmarks.regulator.clipping import clipping_bound, open_loop
 from morl.benchmarks.regulator.instance import RegulatorInstance
 from morl.benchmarks.regulator.riccati import Feedback, moments, optimal_feedback
 from morl.benchmarks.regulator.system import System
+from morl.benchmarks.regulator.warp import cost_of_shifts
 from morl.core.arrays import Floats
 from morl.core.family import Family
 from morl.core.instance import Instance
 from morl.core.seeds import Draws
 
+_NOISE = 0.3
 _DRAWN = "dynamics", "controls", "state_costs", "action_costs", "goals", "start"
 _SHARED = "horizon", "gamma", "noise", "action_limit"
 
@@ -57,7 +59,7 @@ class Regulator(Family[RegulatorInstance]):
     def draw(self, draws: Draws) -> dict[str, Any]:
         if self.preset:
             return _published(self.n_objectives, noisy=self.preset == "published-noisy")
-        shared = {"noise": 0.3, "action_limit": 1.0}
+        shared = {"noise": _NOISE, "action_limit": 1.0}
         shared |= {key: self.fixed[key] for key in _SHARED if key in self.fixed}
         dynamics, controls = self._dynamics(draws), self._normal(draws, "B", self.n_actions)
         controls /= math.sqrt(self.n_actions)
@@ -74,7 +76,7 @@ class Regulator(Family[RegulatorInstance]):
         return shared | {key: _rounded(getattr(system, key)) for key in _DRAWN}
 
     def accepts(self, instance: RegulatorInstance) -> bool:
-        """All objectives conflict and count, and doing nothing is bad at any weights."""
+        """All objectives conflict and count, doing nothing is bad, and a warp would matter."""
         if self.preset:
             return True
         system, d = instance.system, self.n_objectives
@@ -85,7 +87,9 @@ class Regulator(Family[RegulatorInstance]):
         widest = losses.max()
         idle = Feedback(*(np.zeros_like(part[:1, :1]) for part in feedback))
         nothing = moments(system._replace(steps=min(system.steps, 1000)), idle).values
-        return bool(
+        # Less noise lets a linear policy keep to states where the shifts are alike.
+        bendable = system.noise < _NOISE or cost_of_shifts(system) > 0.45 * widest
+        return bendable and bool(
             losses[~np.eye(d, dtype=bool)].min() > 0.05 / d**2 * widest
             and losses.max(axis=0).min() > 0.15 * widest
             and ((best - nothing) * weights).sum(axis=1).min() > 0.5 * widest

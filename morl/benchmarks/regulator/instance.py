@@ -2,7 +2,7 @@
 
 import math
 from functools import cached_property
-from typing import Annotated, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
@@ -10,11 +10,14 @@ from pydantic import BeforeValidator, Field, model_validator
 from morl.benchmarks.common.keys import Magnitude, Number, Positive, real_box
 from morl.benchmarks.regulator.checks import check_costs, check_optimum, check_shapes
 from morl.benchmarks.regulator.system import System, played_steps
-from morl.core.arrays import Floats
+from morl.core.arrays import Array, Floats
 from morl.core.instance import Gamma, Horizon, Instance
 from morl.core.policy import Policy
 from morl.core.simulator import Simulator
 from morl.core.solutions import FrontKind, SolutionSet
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _FROM_ARRAY = BeforeValidator(lambda given: getattr(given, "tolist", lambda: given)())
 Vector = Annotated[tuple[Number, ...], _FROM_ARRAY]
@@ -117,6 +120,16 @@ class RegulatorInstance(Instance):
             reward_high=np.zeros(self.n_objectives),
             deterministic=self.noise == 0,
         )
+
+    def draw(self, ax: "Axes", state: Array) -> None:
+        from morl.benchmarks.regulator.drawing import draw_plane
+
+        draw_plane(ax, self.system, state)
+
+    def draw_route(self, ax: "Axes", states: Array, color: str, lane: float = 0.0) -> None:
+        from morl.benchmarks.regulator.drawing import draw_path
+
+        draw_path(ax, self.system, states, color, lane)
 
     def fast_front(self, kind: FrontKind, tolerance: float | None) -> SolutionSet:
         from morl.benchmarks.regulator.front import regulator_front

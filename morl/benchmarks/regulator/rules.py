@@ -81,5 +81,5 @@ def step(params: Params, state: Array, action: Floats, rng: Stream, reward: Floa
         state[entry] = 0.0
     if diverged:
         for objective in range(len(reward)):
-            reward[objective] = -params.penalty
+            reward[objective] -= params.penalty
     return diverged

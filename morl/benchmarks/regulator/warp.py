@@ -31,24 +31,41 @@ def draw_warp(system: System, strength: float, seed: int) -> Warp:
     size = max(math.sqrt(np.mean(places**2)), system.noise) or 1.0
     phases = np.array([draws.uniform(0, math.tau) for _ in range(n + m)])
     sources = np.resize(np.array(draws.shuffled(range(n)), dtype=np.int64), m)
+    strength = strength if strength > 1e-100 else 0.0  # the maps divide by it
     return Warp(strength, size, system.action_limit, phases[:n], phases[n:], sources)
+
+
+def cost_of_shifts(system: System) -> float:
+    """Roughly what a policy loses at full strength if it leaves the actions' shifts as they are."""
+    moved = system.controls.T @ system.state_costs @ system.controls
+    per_step = np.einsum("dii->d", system.action_costs + system.gamma * moved).mean()
+    mean_square = (_SHIFT * system.action_limit) ** 2 / 2
+    return float(per_step * mean_square * system.discounts(0, system.steps))
+
+
+@kernel(inline=True)
+def _squeezed(warp: Warp, entry: float) -> float:
+    rate = warp.strength * _SQUEEZE / warp.size
+    return math.asinh(rate * entry) / rate
 
 
 @kernel(inline=True)
 def _bend(warp: Warp, state: Floats, entry: int) -> float:
-    """It reads only the entry before, so the entries can be recovered in turn."""
+    """It reads only the entry before, so the entries can be recovered in turn.
+
+    Its slope is below 1, so that rounding errors fade on the way.
+    """
     if entry == 0:
         return 0.0
-    angle = _BEND_FREQUENCY * state[entry - 1] / warp.size + warp.state_phases[entry]
-    return float(warp.strength * _BEND * warp.size * math.sin(angle))
+    angle = _BEND_FREQUENCY * _squeezed(warp, state[entry - 1]) / warp.size
+    return float(warp.strength * _BEND * warp.size * math.sin(angle + warp.state_phases[entry]))
 
 
 @kernel(inline=True)
 def observed(warp: Warp, state: Floats, entry: int) -> float:
     if warp.strength == 0.0:
         return float(state[entry])
-    rate = warp.strength * _SQUEEZE / warp.size
-    return float(math.asinh(rate * state[entry]) / rate + _bend(warp, state, entry))
+    return _squeezed(warp, state[entry]) + _bend(warp, state, entry)
 
 
 @kernel(inline=True)
