@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from morl.core.arrays import Array, Floats
 from morl.core.fields import Layout
+from morl.core.tensors import without_tensors
 from morl.errors import InputError, UnsupportedError
 
 
@@ -147,6 +148,7 @@ class Simulator:
 
     def checked_action(self, action: Any) -> Any:
         """The action as kernels take it. They do not check bounds, so this does."""
+        action = without_tensors(action)
         if self.coding:
             return self.coding.encode(action)
         space = self.action_space

@@ -13,9 +13,10 @@ from morl.core.arrays import Array, Floats
 from morl.core.policy import SIGNALS, Act, ActSpec, Policy, act_spec, batched, policy_from_arrays
 from morl.core.solver import Progress
 from morl.errors import InputError
-from morl.evaluation.frameworks import numpy_caller
+from morl.evaluation.jax_calls import bound, padded, uses_jax
 from morl.evaluation.object_graph import reachable_objects
 from morl.evaluation.sampling import Sampler, signature_asking_for
+from morl.evaluation.torch_calls import ModuleCaller, is_module
 from morl.evaluation.torch_state import evaluation_mode, modules_among
 from morl.metrics.arrays import as_vector
 
@@ -31,9 +32,24 @@ class PolicyAdapter(Policy):
         """If so, it serves every episode and is not told when one begins."""
         return not _has_start(self.source)
 
+    @cached_property
+    def _function(self) -> Act:
+        return _for_any_batch(self.source) if act_spec(self.source).in_batches else self.source
+
     def start(self, seed: int | None = None) -> Act:
-        act: Act = self.source if self.is_function else self.source.start(seed=seed)
+        act: Act = self._function if self.is_function else self.source.start(seed=seed)
         return act
+
+
+def _for_any_batch(act: Act) -> Act:
+    return padded(act) if uses_jax(act) else act
+
+
+def _for_numpy(act: Act, params: Any) -> ActSpec:
+    """A function of batches or a network, for NumPy's arrays."""
+    act = bound(act, params)
+    call = ModuleCaller(act) if is_module(act) else _for_any_batch(act)
+    return ActSpec(call, act_spec(act).signals, True)
 
 
 def _has_start(given: Any) -> bool:
@@ -77,14 +93,15 @@ class ReturnAware(Policy):
     def __post_init__(self) -> None:
         _check_takes(self.act, ("observations", "accrued", "steps"), "ReturnAware")
 
+    @cached_property
+    def _function(self) -> Act:
+        return _for_any_batch(self.act)
+
     def start(self, seed: int | None = None) -> Act:
+        act = self._function
         if "mask" in act_spec(self.act).signals:
-            return batched(
-                lambda observations, accrued, step, mask: self.act(
-                    observations, accrued, step, mask=mask
-                )
-            )
-        return batched(lambda observations, accrued, step: self.act(observations, accrued, step))
+            return batched(lambda seen, accrued, step, mask: act(seen, accrued, step, mask=mask))
+        return batched(lambda seen, accrued, step: act(seen, accrued, step))
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +116,8 @@ class Stochastic(Policy):
         numbers itself. It is also told the `mask`, the `step`, the last `reward` and the `accrued`
         return, if it has required parameters of those names. It is called as the function of a
         `Conditioned` is.
+    params
+        As for `Conditioned`.
 
     Examples
     --------
@@ -111,13 +130,16 @@ class Stochastic(Policy):
     memoryless: ClassVar[bool] = True
 
     probabilities: Act
+    params: Any = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
-        _check_takes(self.probabilities, ("observations",), "Stochastic", SIGNALS)
+        _check_takes(
+            bound(self.probabilities, self.params), ("observations",), "Stochastic", SIGNALS
+        )
 
     @cached_property
     def _distribution(self) -> ActSpec:
-        return ActSpec(numpy_caller(self.probabilities), act_spec(self.probabilities).signals, True)
+        return _for_numpy(self.probabilities, self.params)
 
     def start(self, seed: int | None = None) -> Act:
         return Sampler(self._distribution, seed)
@@ -133,7 +155,10 @@ class Conditioned(Policy):
         `act(observations, weights)` gives an action for each row, and must have no memory and draw
         no random numbers. `weights` is `(n, d)`. With a further parameter `mask` it is told the
         allowed actions. It gets NumPy arrays, or tensors if it is a PyTorch module, and may return
-        the arrays of NumPy, PyTorch or JAX.
+        the arrays of NumPy, PyTorch or JAX. It may also be a jitted function or a Flax module,
+        which is traced for at most three sizes of batch.
+    params
+        The parameters of a module of `flax.linen`. A function gets them as its first argument.
     stochastic
         If true, `act` gives `(n, actions)` probabilities or a distribution, as for `Stochastic`.
 
@@ -148,18 +173,19 @@ class Conditioned(Policy):
     memoryless: ClassVar[bool] = True
 
     act: Act
+    params: Any = field(default=None, repr=False)
     stochastic: bool = field(default=False, kw_only=True)
 
     def __post_init__(self) -> None:
-        _check_takes(self.act, ("observations", "weights"), "Conditioned")
+        _check_takes(bound(self.act, self.params), ("observations", "weights"), "Conditioned")
 
     @cached_property
-    def _caller(self) -> Act:
-        return numpy_caller(self.act)
+    def _caller(self) -> ActSpec:
+        return _for_numpy(self.act, self.params)
 
     def start(self, seed: int | None = None) -> Act:
-        call = self._caller
-        if "mask" in act_spec(self.act).signals:
+        call = self._caller.function
+        if "mask" in self._caller.signals:
             act = batched(lambda seen, preference, mask: call(seen, preference, mask=mask))
         else:
             act = batched(lambda seen, preference: call(seen, preference))

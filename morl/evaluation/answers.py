@@ -7,6 +7,7 @@ import numpy as np
 
 from morl.core.policy import Policy
 from morl.core.solver import Progress
+from morl.core.tensors import without_tensors
 from morl.errors import InputError
 from morl.evaluation.adapters import as_policy, check_acts_alone, checked_policies, takes_preference
 from morl.metrics import pareto_front
@@ -40,10 +41,12 @@ class Answer:
                 return False
             return self._join(self._policies, policy)
         if item is None or isinstance(item, Progress):
-            self._replace(Progress(checked_policies(item), item.claimed) if item else Progress())
+            item = item or Progress()
+            self._replace(Progress(checked_policies(item), without_tensors(item.claimed)))
             return False
-        if hasattr(item, "detach") or hasattr(item, "columns"):  # a tensor or a DataFrame
-            item = item.tolist() if hasattr(item, "detach") else np.asarray(item)
+        item = without_tensors(item)
+        if hasattr(item, "columns") or hasattr(item, "dtype"):  # a DataFrame, or any kind of array
+            item = np.asarray(item)
         is_collection = isinstance(item, Iterable) and getattr(item, "ndim", 1) > 0
         members = list(item) if is_collection and not isinstance(item, str | dict) else [item]
         policies = [each for each in map(as_policy, members) if each is not None]

@@ -10,6 +10,7 @@ from morl.core.instance import Instance
 from morl.core.policy import ActSpec, Policy, act_spec
 from morl.core.seeds import new_stream
 from morl.core.simulator import Simulator
+from morl.core.tensors import plain_array
 from morl.core.world import (
     CLOCK,
     EPISODE,
@@ -23,7 +24,6 @@ from morl.core.world import (
 )
 from morl.core.world import act as world_act
 from morl.errors import InputError
-from morl.evaluation.frameworks import plain_array
 from morl.evaluation.sampling import Sampler
 
 

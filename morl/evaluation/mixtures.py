@@ -12,10 +12,10 @@ from morl.core import policy_arrays
 from morl.core.arrays import Array, Floats
 from morl.core.policy import Act, Policy
 from morl.core.seeds import Draws, derive_seed
+from morl.core.tensors import plain_array, precision_of
 from morl.core.world import World
 from morl.errors import InputError
 from morl.evaluation.adapters import as_policy, check_acts_alone, takes_preference
-from morl.evaluation.frameworks import plain_array, precision_of
 from morl.evaluation.sampling import ROUNDING, ZERO, seed_or_fresh
 from morl.metrics.arrays import as_vector
 

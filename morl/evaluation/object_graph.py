@@ -21,7 +21,10 @@ _MOST_OBJECTS, _MOST_MEMBERS = 50_000, 1000
 
 _DATA = (str, bytes, int, float, np.ndarray, np.generic, types.NoneType)
 _PROBLEMS = (Instance, Simulator, Task, gymnasium.Env)
-_LIBRARIES = {*sys.stdlib_module_names, "gymnasium", "jax", "morl", "numpy", "scipy", "torch"}
+_LIBRARIES = {
+    *sys.stdlib_module_names,
+    *("flax", "gymnasium", "jax", "jaxlib", "morl", "numpy", "optax", "scipy", "torch"),
+}
 
 
 def reachable_objects(root: Any) -> list[Any]:

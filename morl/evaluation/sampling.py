@@ -14,8 +14,8 @@ from morl.core.global_generators import global_generators_kept
 from morl.core.policy import ActSpec
 from morl.core.random import bits, uniform
 from morl.core.seeds import new_stream
+from morl.core.tensors import plain_array, precision_of
 from morl.errors import InputError
-from morl.evaluation.frameworks import plain_array, precision_of
 
 ROUNDING = 1e-5
 """Probabilities may have been worked out in single precision, whatever their type is now."""

@@ -13,6 +13,7 @@ from morl.core.policy import Policy
 from morl.core.policy_arrays import policy_digests
 from morl.core.solutions import Evaluation, FrontKind, SolutionSet, checked_values
 from morl.core.solver import Criterion, Progress
+from morl.core.tensors import without_tensors
 from morl.errors import InputError
 from morl.evaluation.adapters import AtPreference, checked_policies, takes_preference
 from morl.evaluation.conditioned import evaluate_weights, normalised_weights
@@ -129,7 +130,7 @@ class AnswerEvaluator:
         ]
 
     def _claims(self, given: Any, policies: tuple[Policy, ...]) -> Floats:
-        claimed, d = np.array(given, dtype=float), self.instance.n_objectives
+        claimed, d = np.array(without_tensors(given), dtype=float), self.instance.n_objectives
         shape = (len(policies) or len(np.atleast_1d(claimed)), d)
         if claimed.shape != shape and (claimed.size or policies):
             raise InputError(f"the solver claimed values of shape {claimed.shape}, not {shape}")

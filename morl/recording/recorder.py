@@ -20,6 +20,7 @@ from morl.core.instance_files import as_instance
 from morl.core.seeds import derive_seed, whole_number
 from morl.core.solutions import FrontKind, SolutionSet
 from morl.core.solver import Criterion, Progress
+from morl.core.tensors import plain_array
 from morl.errors import InputError, unknown_name
 from morl.evaluation.answers import Answer
 from morl.evaluation.sets import JUDGED_EPISODES, AnswerEvaluator
@@ -185,6 +186,8 @@ class Recorder:
         """
         self._seconds += time.perf_counter() - self._since
         try:
+            if getattr(steps, "shape", None) in ((), (1,)):  # of NumPy, PyTorch or JAX
+                steps = plain_array(steps).item()
             if isinstance(steps, numbers.Real) and not isinstance(steps, bool) and steps % 1 == 0:
                 steps = int(steps)  # such as 1e5
             return self._record(whole_number("steps", steps), answer)

@@ -1,36 +1,17 @@
-"""Calls networks of PyTorch and JAX with NumPy's arrays. Only the user imports either."""
+"""Calls a user's PyTorch module with NumPy's arrays. Only the user imports PyTorch."""
 
 import sys
 from typing import Any
 
-import numpy as np
-
 from morl.core.arrays import Array
-from morl.core.policy import Act
 
 
-def plain_array(given: Any) -> Array:
-    """From a tensor that may have a gradient, half precision or another device."""
-    if hasattr(given, "detach"):
-        given = given.detach().cpu()
-        given = given.double() if given.is_floating_point() else given
-    array = np.asarray(given)
-    return array.astype(float) if array.dtype.name == "bfloat16" else array
-
-
-def precision_of(given: Any) -> float:
-    """The relative rounding error of numbers in half precision; 0 for any others."""
-    name = str(getattr(given, "dtype", "")).removeprefix("torch.")
-    return {"bfloat16": 2.0**-7, "float16": 2.0**-10}.get(name, 0.0)
-
-
-def numpy_caller(act: Act) -> Act:
-    """The same function, for NumPy's arrays with a row for each case."""
+def is_module(act: Any) -> bool:
     torch = sys.modules.get("torch")
-    return _ModuleCaller(act) if torch and isinstance(act, torch.nn.Module) else act
+    return torch is not None and isinstance(act, torch.nn.Module)
 
 
-class _ModuleCaller:
+class ModuleCaller:
     """Observations take the type of the module's parameters, unless it needs whole numbers."""
 
     def __init__(self, module: Any) -> None:
