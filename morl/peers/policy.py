@@ -1,6 +1,8 @@
 """A network of morl-baselines as a policy that is stored as plain arrays."""
 
 import importlib
+import importlib.util
+import sys
 from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -11,7 +13,7 @@ import numpy as np
 
 from morl.core.arrays import Array, Flags, Floats, Ints
 from morl.core.policy import Act, Policy
-from morl.errors import import_extra
+from morl.errors import UnsupportedError, from_extra, import_extra
 from morl.evaluation.adapters import Conditioned
 from morl.peers.interface import Interface
 
@@ -20,6 +22,11 @@ _ROWS = 1024  # in one call of a network, to bound its memory
 
 def import_peer(module: str) -> ModuleType:
     """A module of morl-baselines, or the error that says what to install."""
+    if sys.version_info >= (3, 14) and not importlib.util.find_spec("morl_baselines"):
+        raise UnsupportedError(
+            f"this needs morl_baselines, {from_extra('peers')}, and on this Python also "
+            'pip install --no-deps "morl-baselines==1.3.*"'
+        )
     with np.printoptions():  # one of them changes these
         return import_extra(f"morl_baselines.{module}", "peers")
 

@@ -27,7 +27,7 @@ RANDOM = "random"
 """Beside the two kinds of front: what random actions earn, which gives one objective its scale."""
 
 _PACKAGES = ("morl-bench", "numpy", "numba", "scipy", "gymnasium", "moocore")
-_IF_USED = ("mo_gymnasium", "morl_baselines", "pymoo", "tianshou", "torch", "clingo")
+_IF_USED = ("mo_gymnasium", "morl_baselines", "pymoo", "torch", "clingo")
 _RANDOM_STEPS = 20_000
 
 _Found: TypeAlias = tuple[dict[str, Any], tuple[Policy, ...]]

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import morl
+from morl.algorithms.deep.memory import Memory, Priorities, Round, Seen
 from morl.core.policy import policy_from_arrays
 from morl.core.registry import SOLVERS
 from morl.core.solver import Task
@@ -47,7 +48,7 @@ QUICK = {
     [("dqn", QUICK), ("dueling-per-dqn", QUICK), ("a2c", {"steps": 24_000, "gamma": 0.9})],
 )
 def test_each_learns_from_pixels_to_beat_random(peer, name, settings):
-    peer("tianshou")
+    peer("torch")
     found, random = morl.solve(LEVEL, name, **settings), morl.solve(LEVEL, "random", steps=1)
     assert found.values[0, 0] > random.values[0, 0] + 1
     policy = found.policies[0]
@@ -57,7 +58,7 @@ def test_each_learns_from_pixels_to_beat_random(peer, name, settings):
 
 @pytest.mark.slow
 def test_they_run_through_the_runner_on_flat_observations(peer, tmp_path):
-    peer("tianshou")
+    peer("torch")
     tables = [{"domain": "cart-pole", "count": 1}, {"domain": "taxi", "count": 1, "horizon": 20}]
     keys = {"steps": 1200, "checkpoints": 2, "episodes": 2, "solvers": ["dqn", "a2c"]}
     assert (
@@ -70,7 +71,7 @@ def test_they_run_through_the_runner_on_flat_observations(peer, tmp_path):
 @pytest.mark.parametrize("name", ["dqn", "dueling-per-dqn", "a2c"])
 def test_they_make_no_illegal_move(peer, name):
     """Such a move leaves the board as it is, and a game has at most nine legal turns."""
-    peer("tianshou")
+    peer("torch")
     game = morl.instance_from_dict({"domain": "gdl"})
     task = Task(game, [1200], 0)
     found, (final,) = run_solver(SOLVERS[name](), task)
@@ -82,16 +83,16 @@ def test_they_make_no_illegal_move(peer, name):
 @pytest.mark.parametrize("name", ["dqn", "a2c"])
 def test_they_learn_and_are_judged_in_batches(peer, name, monkeypatch):
     """The observations are dictionaries, and most episodes end at the horizon."""
-    peer("tianshou")
+    peer("torch")
     from morl.algorithms.deep.network import Network
 
-    rows, forward = [], Network.forward
+    rows, forward = [], Network.features
 
     def counted(network, observations, *args, **keywords):
         rows.append(len(observations))
         return forward(network, observations, *args, **keywords)
 
-    monkeypatch.setattr(Network, "forward", counted)
+    monkeypatch.setattr(Network, "features", counted)
     bottles = morl.instance_from_dict({"domain": "breakable-bottles", "horizon": 10})
     task = Task(bottles, [600], 0)
     (answer,) = SOLVERS[name](actors=6, hidden=8, weights=[1, 1, 1]).run(task)
@@ -113,26 +114,42 @@ def test_a_policy_in_the_released_form_takes_one_observation_or_many(peer):
     assert act(np.array([[3, 1], [1, 3], [2, 5]])).tolist() == [0, 1, 1]
 
 
-@pytest.mark.slow
-def test_the_step_that_resets_an_actor_is_not_remembered(peer):
-    data = peer("tianshou.data")
-    from morl.algorithms.deep.actors import Actors
+@pytest.mark.parametrize("steps", [1, 3, 20])
+def test_targets_add_up_the_rewards_of_one_episode_and_skip_the_resets(steps):
+    """An observation is its round's number, and the memory has wrapped around."""
+    rng, rounds = np.random.default_rng(steps), []
+    memory, playing = Memory(10, Seen(np.zeros((3, 1)), None)), np.ones(3, dtype=bool)
+    for turn in range(37):
+        terminated, truncated = (rng.random((2, 3)) < 0.15) & playing
+        rounds.append(Round(np.arange(3), rng.random(3), terminated, truncated, playing))
+        memory.add(rounds[-1], Seen(np.full((3, 1), turn + 1.0), None))
+        playing = ~(terminated | truncated)
+    places = memory.places()
+    turns, actors = memory.seen(places).observations[:, 0].astype(int), memory.actions[places]
+    kept = {(turn, a) for turn in range(27, 37) for a in range(3) if rounds[turn].real[a]}
+    assert set(zip(turns, actors, strict=True)) == kept
+    rewards, discounts, after = memory.targets(places, 0.9, steps)
+    for row, (turn, actor) in enumerate(zip(turns, actors, strict=True)):
+        total = 0
+        for count, step in enumerate(rounds[turn : turn + steps], 1):
+            total += 0.9 ** (count - 1) * step.rewards[actor]
+            if step.terminated[actor] or step.truncated[actor]:
+                break
+        expected = total, 0.9**count * (not step.terminated[actor]), turn + count
+        assert (rewards[row], discounts[row], after.observations[row, 0]) == pytest.approx(expected)
 
-    task = Task(morl.instance_from_dict({"domain": "cart-pole", "horizon": 15}), [1000], 0)
-    actors, memory = (
-        Actors(SOLVERS["dqn"](hidden=2), task, 3, False),
-        data.VectorReplayBuffer(999, 3),
-    )
-    for turn in range(60):
-        actors.step(np.array([0, 1, turn % 2]), memory)
-    rows = memory.sample_indices(0)
-    assert len(rows) == task.steps < 180
-    going_on = rows[memory.next(rows) != rows]
-    assert (memory.obs_next[going_on] == memory.obs[going_on + 1]).all()
-    assert memory.terminated.any() and memory.truncated.any()
+
+def test_places_are_drawn_in_proportion_to_their_priorities():
+    priorities = Priorities(50)
+    priorities.set(np.array([3, 20, 21, 49]), np.array([9.0, 1, 3, 4]))
+    priorities.set(np.array([3]), np.array([0.0]))
+    places, _ = priorities.draw(20_000, np.random.default_rng(0))
+    shares = np.bincount(places, minlength=50) / len(places)
+    assert shares[[20, 21, 49]] == pytest.approx([1 / 8, 3 / 8, 4 / 8], abs=0.01)
+    assert set(places) == {20, 21, 49}
 
 
 def test_a_missing_extra_names_its_command(monkeypatch):
-    monkeypatch.setitem(sys.modules, "tianshou", None)
+    monkeypatch.setitem(sys.modules, "torch", None)
     with pytest.raises(morl.UnsupportedError, match=r"pip install .morl-bench\[deep\]"):
         morl.solve(LEVEL, "dqn")

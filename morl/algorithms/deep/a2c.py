@@ -1,13 +1,19 @@
 """Advantage actor-critic."""
 
 from collections.abc import Iterator
-from typing import ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from pydantic import Field
 
 from morl.algorithms.deep.base import DeepSolver
+from morl.algorithms.deep.memory import Memory
 from morl.core.solver import Progress, Task
+
+if TYPE_CHECKING:
+    from morl.algorithms.deep.actors import Actors
+
+_VALUE_WEIGHT, _LONGEST_GRADIENT = 0.5, 0.5
 
 
 class A2C(DeepSolver):
@@ -30,35 +36,40 @@ class A2C(DeepSolver):
     entropy_weight: float = Field(0.01, ge=0)
 
     def run(self, task: Task) -> Iterator[Progress]:
-        from tianshou import algorithm, data
-        from tianshou.algorithm.modelfree.reinforce import DiscreteActorPolicy
-        from tianshou.utils.torch_utils import policy_within_training_step
+        import torch
 
         from morl.algorithms.deep.actors import Actors
-        from morl.algorithms.deep.network import Critic
 
         actors = Actors(self, task, self.actors, dueling=False)
-        count, space = actors.count, task.simulator.action_space
-        a2c = algorithm.A2C(
-            policy=DiscreteActorPolicy(actor=actors.network, action_space=space),
-            critic=Critic(actors.network),
-            optim=algorithm.optim.RMSpropOptimizerFactory(
-                lr=self.learning_rate, eps=self.rms_epsilon
-            ),
-            ent_coef=self.entropy_weight,
-            max_grad_norm=0.5,
-            gae_lambda=1.0,
-            gamma=self.discount_for(task.instance),
-        )
-        memory = data.VectorReplayBuffer(count * self.rollout, count)
+        parameters = list(actors.network.parameters())
+        rmsprop = torch.optim.RMSprop(parameters, self.learning_rate, eps=self.rms_epsilon)
+        memory, gamma = Memory(self.rollout, actors.seen), self.discount_for(task.instance)
         rng, rounds = np.random.default_rng(task.seed), 0
         for checkpoint in task.checkpoints:
             while actors.can_step(checkpoint):
                 logits = actors.scores()
-                actors.step((logits + rng.gumbel(size=logits.shape)).argmax(axis=1), memory)
+                memory.add(*actors.step((logits + rng.gumbel(size=logits.shape)).argmax(axis=1)))
                 rounds += 1
-                if rounds % self.rollout == 0:
-                    with policy_within_training_step(a2c.policy):
-                        a2c.update(memory, batch_size=None, repeat=1)
-                    memory.reset()
+                if rounds % self.rollout == 0 and len(memory.places()):
+                    rmsprop.zero_grad()
+                    self.loss(actors, memory, gamma).backward()
+                    torch.nn.utils.clip_grad_norm_(parameters, _LONGEST_GRADIENT)
+                    rmsprop.step()
             yield actors.progress(True, 0.0)
+
+    def loss(self, actors: "Actors", memory: Memory, gamma: float) -> Any:
+        """Over all the steps in the memory."""
+        import torch
+
+        network, places = actors.network, memory.places()
+        seen, ahead = memory.seen(places), memory.targets(places, gamma, self.rollout)
+        with torch.no_grad():
+            later = network.value(network.features(ahead.after.observations))[:, 0]
+            returns = actors.tensor(ahead.rewards) + actors.tensor(ahead.discounts) * later
+        features = network.features(seen.observations)
+        advantages = returns - network.value(features)[:, 0]
+        logs = network.scores(features, seen.masks).log_softmax(dim=1)
+        taken = logs[np.arange(len(places)), memory.actions[places]]
+        entropy = -(logs.exp() * logs).sum(dim=1)
+        losses = _VALUE_WEIGHT * advantages**2 - advantages.detach() * taken
+        return (losses - self.entropy_weight * entropy).mean()

@@ -1,12 +1,12 @@
-"""A network that plays in a batch of a task's environments and feeds Tianshou."""
+"""A network that plays in a batch of a task's environments."""
 
 from typing import Any
 
 import numpy as np
 import torch
-from tianshou import data
 
 from morl.algorithms.deep.base import DeepSolver
+from morl.algorithms.deep.memory import Round, Seen
 from morl.algorithms.deep.network import Network, best_device, is_picture
 from morl.algorithms.deep.policy import DeepPolicy
 from morl.algorithms.scalar.features import observation_bounds
@@ -34,7 +34,7 @@ class Actors:
         self.count = actors if task.simulator.copyable else 1
         self._envs = task_environment(task).batched(self.count)
         self._task, self._playing = task, np.ones(self.count, dtype=bool)
-        self.seen = self._as_batch(*self._envs.reset())
+        self.seen = self._seen_in(*self._envs.reset())
 
     def can_step(self, checkpoint: int) -> bool:
         return self._task.steps + self._envs.next_cost <= checkpoint
@@ -42,34 +42,26 @@ class Actors:
     def scores(self) -> Array:
         """The network's outputs for what each actor sees."""
         with torch.no_grad():
-            scores: Array = self.network(self.seen)[0].cpu().numpy()
+            scores: Array = self.network(*self.seen).cpu().numpy()
         return scores
 
-    def _as_batch(self, observations: Any, info: dict[str, Any]) -> Any:
-        """The observations, with the masks beside them as Tianshou takes those."""
+    def _seen_in(self, observations: Any, info: dict[str, Any]) -> Seen:
         if isinstance(observations, dict):
             observations = np.column_stack([observations[key] for key in sorted(observations)])
-        seen = observations.reshape(-1, *self._shape)
-        return data.Batch(obs=seen, mask=info["action_mask"] > 0) if self._masked else seen
+        masks = info["action_mask"] > 0 if self._masked else None
+        return Seen(observations.reshape(-1, *self._shape), masks)
 
-    def step(self, actions: Array, memory: Any) -> None:
-        """Step every actor, and add what happened to a replay memory with a part for each."""
+    def step(self, actions: Array) -> tuple[Round, Seen]:
+        """Step every actor. One whose episode had ended is only reset."""
         observations, rewards, terminated, truncated, info = self._envs.step(actions)
         rewards = rewards.reshape(self.count, -1) @ self._weights
-        before, self.seen = self.seen, self._as_batch(observations, info)
-        # An actor whose episode had ended was only reset, which teaches nothing.
-        rows, self._playing = np.flatnonzero(self._playing), ~(terminated | truncated)
-        steps = data.Batch(
-            obs=before[rows],
-            act=actions[rows],
-            rew=(np.sign(rewards) if self._settings.clip_rewards else rewards)[rows],
-            terminated=terminated[rows],
-            truncated=truncated[rows],
-            obs_next=self.seen[rows],
-        )
-        memory.add(steps, buffer_ids=rows)
-        if not self._playing.any():
-            self.seen, self._playing = self._as_batch(*self._envs.reset()), ~self._playing
+        rewards = np.sign(rewards) if self._settings.clip_rewards else rewards
+        step = Round(actions, rewards, terminated, truncated, self._playing)
+        self.seen, self._playing = self._seen_in(observations, info), ~(terminated | truncated)
+        return step, self.seen
+
+    def tensor(self, array: Array) -> Any:
+        return torch.as_tensor(array, dtype=torch.float32, device=self.network.scale.device)
 
     def progress(self, samples: bool, epsilon: float) -> Progress:
         flat = torch.nn.utils.parameters_to_vector(self.network.parameters()).detach().cpu().numpy()

@@ -29,7 +29,7 @@ class DeepSolver(WeightedSolver):
         As PyTorch names it. By default a GPU, if there is one.
     """
 
-    version: ClassVar[int] = 2
+    version: ClassVar[int] = 3
     generalises: ClassVar[bool] = True
 
     hidden: int = Field(256, ge=1, le=65_536)
@@ -37,5 +37,5 @@ class DeepSolver(WeightedSolver):
     device: Device = "auto"
 
     def check(self, instance: Instance) -> None:
-        import_extra("tianshou", "deep")
+        import_extra("torch", "deep")
         super().check(instance)

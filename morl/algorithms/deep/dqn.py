@@ -1,15 +1,23 @@
 """Deep Q-learning, plain and with its two refinements."""
 
+import copy
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from pydantic import Field
 
 from morl.algorithms.deep.base import DeepSolver
+from morl.algorithms.deep.memory import Memory, Priorities
 from morl.algorithms.deep.policy import epsilon_greedy
+from morl.core.arrays import Ints
 from morl.core.instance import Probability
 from morl.core.solver import Progress, Task
+
+if TYPE_CHECKING:
+    from morl.algorithms.deep.actors import Actors
+
+_LEAST_PRIORITY = 1e-7
 
 
 class DQN(DeepSolver):
@@ -42,56 +50,61 @@ class DQN(DeepSolver):
     double: bool = True
     n_step: int = Field(1, ge=1, le=1000)
 
+    @property
+    def exponents(self) -> tuple[float, float]:
+        """Of the priorities, and of their correction at the start. Zeros draw uniformly."""
+        return 0.0, 0.0
+
     def run(self, task: Task) -> Iterator[Progress]:
-        from tianshou import algorithm
-        from tianshou.algorithm.modelfree.dqn import DiscreteQLearningPolicy
-        from tianshou.utils.torch_utils import policy_within_training_step
-        from torch.optim import Adam
+        import torch
 
         from morl.algorithms.deep.actors import Actors
 
-        actors, rng = (
-            Actors(self, task, self.actors, self.dueling),
-            np.random.default_rng(task.seed),
-        )
-        dqn = algorithm.DQN(
-            policy=DiscreteQLearningPolicy(
-                model=actors.network, action_space=task.simulator.action_space
-            ),
-            optim=algorithm.optim.TorchOptimizerFactory(Adam, lr=self.learning_rate, fused=True),
-            gamma=self.discount_for(task.instance),
-            n_step_return_horizon=self.n_step,
-            target_update_freq=max(1, self.target_every // self.train_every),
-            is_double=self.double,
-            huber_loss_delta=1.0,
-        )
-        # Each picture is kept once, as the next one of the step before.
-        memory = self._new_memory(
-            total_size=max(min(self.memory, task.budget + 1), 2 * actors.count),
-            buffer_num=actors.count,
-            ignore_obs_next=actors.network.pictures,
-            random_seed=task.seed,
-        )
-        next_update = self.learning_starts
+        actors = Actors(self, task, self.actors, self.dueling)
+        rng, gamma = np.random.default_rng(task.seed), self.discount_for(task.instance)
+        target = copy.deepcopy(actors.network).requires_grad_(False)
+        adam = torch.optim.Adam(actors.network.parameters(), self.learning_rate, fused=True)
+        # Resets take rounds too, but never two in a row.
+        rounds = max(min(self.memory, 2 * task.budget) // actors.count, 2)
+        memory, priorities = Memory(rounds, actors.seen), Priorities((rounds + 1) * actors.count)
+        (alpha, beta), highest = self.exponents, 1.0
+        next_update, updates = self.learning_starts, 0
         for checkpoint in task.checkpoints:
             while actors.can_step(checkpoint):
-                share, masks = task.steps / task.budget, getattr(actors.seen, "mask", None)
+                share = task.steps / task.budget
                 epsilon = max(1 - share / self.exploration_fraction, self.final_epsilon)
-                actors.step(epsilon_greedy(actors.scores(), masks, epsilon, rng), memory)
+                actions = epsilon_greedy(actors.scores(), actors.seen.masks, epsilon, rng)
+                places = memory.add(*actors.step(actions))
+                priorities.set(places, memory.holds(places) * highest**alpha)
                 while next_update <= task.steps:
-                    next_update += self.train_every
-                    self._anneal(memory, share)
-                    with policy_within_training_step(dqn.policy):
-                        dqn.update(memory, self.batch_size)
+                    places, drawn = priorities.draw(self.batch_size, rng)
+                    losses, errors = self.losses(actors, target, memory, places, gamma)
+                    if updates % max(1, self.target_every // self.train_every) == 0:
+                        target.load_state_dict(actors.network.state_dict())
+                    corrections = (drawn / drawn.min()) ** -(beta + (1 - beta) * share)
+                    adam.zero_grad()
+                    (losses * actors.tensor(corrections)).mean().backward()
+                    adam.step()
+                    errors = errors.abs().cpu().numpy() + _LEAST_PRIORITY
+                    priorities.set(places, errors**alpha)
+                    highest = max(highest, float(errors.max()))
+                    next_update, updates = next_update + self.train_every, updates + 1
             yield actors.progress(False, self.final_epsilon)
 
-    def _new_memory(self, **keys: Any) -> Any:
-        from tianshou.data import VectorReplayBuffer
+    def losses(
+        self, actors: "Actors", target: Any, memory: Memory, places: Ints, gamma: float
+    ) -> tuple[Any, Any]:
+        """Each step's Huber loss, and its TD error."""
+        import torch
 
-        return VectorReplayBuffer(**keys)
-
-    def _anneal(self, memory: Any, share: float) -> None:
-        """Adjust the memory to the share of the budget that is spent."""
+        rows, ahead = np.arange(len(places)), memory.targets(places, gamma, self.n_step)
+        with torch.no_grad():
+            later = target(ahead.after.observations)
+            chooser = actors.network if self.double else target
+            best = later[rows, chooser(*ahead.after).argmax(dim=1)]
+            wanted = actors.tensor(ahead.rewards) + actors.tensor(ahead.discounts) * best
+        q = actors.network(memory.seen(places).observations)[rows, memory.actions[places]]
+        return torch.nn.functional.huber_loss(q, wanted, reduction="none"), wanted - q.detach()
 
 
 class DuelingPerDQN(DQN):
@@ -109,10 +122,6 @@ class DuelingPerDQN(DQN):
     alpha: float = Field(0.6, gt=0)
     beta: Probability = 0.4
 
-    def _new_memory(self, **keys: Any) -> Any:
-        from tianshou.data import PrioritizedVectorReplayBuffer
-
-        return PrioritizedVectorReplayBuffer(alpha=self.alpha, beta=self.beta, **keys)
-
-    def _anneal(self, memory: Any, share: float) -> None:
-        memory.set_beta(self.beta + (1 - self.beta) * share)
+    @property
+    def exponents(self) -> tuple[float, float]:
+        return self.alpha, self.beta

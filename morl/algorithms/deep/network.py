@@ -6,13 +6,13 @@ import numpy as np
 import torch
 from torch import nn
 
-from morl.core.arrays import Floats
+from morl.core.arrays import Array, Flags, Floats
 
 _LEAST_SIDE = 36  # what the three convolutions need
 
 
 class Network(nn.Module):  # type: ignore[misc]
-    """Gives Q-values or logits, in the form that Tianshou asks for; a masked action's is least."""
+    """Gives Q-values or logits; a masked action's is least."""
 
     def __init__(
         self, shape: tuple[int, ...], scale: Floats, n_actions: int, hidden: int, dueling: bool
@@ -38,32 +38,23 @@ class Network(nn.Module):  # type: ignore[misc]
             nn.init.normal_(head.weight, std=0.01 * hidden**-0.5)
             nn.init.zeros_(head.bias)
 
-    def features(self, observations: Any) -> Any:
-        given = torch.as_tensor(
-            getattr(observations, "obs", observations), device=self.scale.device
-        )
+    def features(self, observations: Array) -> Any:
+        given = torch.as_tensor(observations, device=self.scale.device)
         if self.pictures:
             return self.body(given.permute(0, 3, 1, 2) * self.scale)
         return self.body(given.reshape(len(given), -1).float() * self.scale)
 
-    def forward(self, observations: Any, state: Any = None, info: Any = None) -> tuple[Any, None]:
-        features = self.features(observations)
+    def scores(self, features: Any, masks: Flags | None) -> Any:
         scores = self.actions(features)
         if self.dueling:
             scores = self.value(features) + scores - scores.mean(dim=1, keepdim=True)
-        if (mask := getattr(observations, "mask", None)) is not None:
-            barred = ~torch.as_tensor(mask, device=scores.device)
+        if masks is not None:
+            barred = ~torch.as_tensor(masks, device=scores.device)
             scores = scores.masked_fill(barred, torch.finfo(scores.dtype).min)
-        return scores, None
+        return scores
 
-
-class Critic(nn.Module):  # type: ignore[misc]
-    def __init__(self, network: Network) -> None:
-        super().__init__()
-        self.network = network
-
-    def forward(self, observations: Any) -> Any:
-        return self.network.value(self.network.features(observations))
+    def forward(self, observations: Array, masks: Flags | None = None) -> Any:
+        return self.scores(self.features(observations), masks)
 
 
 def is_picture(shape: tuple[int, ...]) -> bool:

@@ -48,7 +48,7 @@ class DeepPolicy(Policy):
 
         def choose(observation: Any, mask: Flags | None = None) -> Any:
             seen = np.asarray(flattened(observation))
-            scores = self._network(seen.reshape(-1, *shape))[0].cpu().numpy()
+            scores = self._network(seen.reshape(-1, *shape)).cpu().numpy()
             if self.samples:
                 scores = scores + rng.gumbel(size=scores.shape)
             actions = epsilon_greedy(scores, mask, self.epsilon, rng)
