@@ -12,13 +12,6 @@ from morl.experiments.baselines import baselines_file, write_baselines
 from morl.experiments.loading import load_experiment
 from morl.experiments.runner import run_experiment
 
-# Their default networks take many times as long for a step.
-SMALL = {
-    **{"net_arch": [64, 64], "batch_size": 32, "learning_rate": 3e-3},
-    **{"initial_epsilon": 1.0, "final_epsilon": 0.05, "epsilon_decay_steps": 5000},
-}
-ONE_UPDATE = {"gradient_updates": 1, "timesteps_per_iter": 2500, "num_eval_episodes_for_front": 1}
-
 
 def learners(linear=0.1, pareto=0.1):
     """The three Q-learners' chances of exploring are chosen on a track's tuning instances."""
@@ -27,27 +20,16 @@ def learners(linear=0.1, pareto=0.1):
     return ["chvi", "pareto-model", *tables, "nsga2", "momcts"]
 
 
-def peer(name, steps, seeds, **settings):
-    """A peer is too slow for the track's budget, so its label says which it had."""
-    solver = {"name": name, "label": f"{name} ({steps // 1000}k steps)", **settings}
-    return {"solvers": [solver], "steps": steps, "seeds": seeds}
-
-
 # For each track, the changes to its file with which it is run.
 PASSES = {
     "suite-v2-returns": [
         {"solvers": ["utility-model", "welfare-q", "accrued-q", "nlu-mcts", "chvi"]},
-        peer("eupg", 10_000, 3),
     ],
     "suite-v2-generalisation": [
         {"solvers": ["conditioned-q", "traveller-direct"]},
-        peer("envelope", 10_000, 3, **SMALL),
     ],
     "suite-v2-standard": [
         {"solvers": [*learners(0.9, 0.6), "conditioned-q", "pareto-vi", "random-archive"]},
-        peer("envelope", 10_000, 6, **SMALL),
-        peer("gpi-ls", 10_000, 6, **SMALL, **ONE_UPDATE),
-        peer("pcn", 50_000, 6, learning_rate=5e-3, num_model_updates=10, num_points_pf=32),
     ],
     "suite-v2": [
         {"solvers": [*learners(), "ols", "pareto-vi", "random-archive", "traveller-direct"]},

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
+from unittest import mock
 
 from pydantic import Field, NonNegativeInt
 
@@ -68,7 +69,12 @@ class Envelope(PeerSolver):
         return [EnvelopePolicy.module]
 
     def new_agent(self, module: Any, task: Task, **given: Any) -> Any:
-        return module.Envelope(**given, **self.keywords(task))
+        # Its constructor hands the device on as an id, and so would always choose its own.
+        initialise = module.MOPolicy.__init__
+        with mock.patch.object(
+            module.MOPolicy, "__init__", lambda agent, device: initialise(agent, device=device)
+        ):
+            return module.Envelope(**given, **self.keywords(task))
 
     def train(self, agent: Any, task: Task) -> None:
         agent.train(task.budget)

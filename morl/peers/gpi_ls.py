@@ -1,8 +1,10 @@
 """Generalised policy improvement with linear support, from morl-baselines."""
 
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal
+from unittest import mock
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat, NonNegativeInt
@@ -12,7 +14,7 @@ from morl.core.instance import Instance, Probability
 from morl.core.policy import Policy
 from morl.core.solver import Task
 from morl.peers.interface import Interface
-from morl.peers.policy import WeightedPolicy
+from morl.peers.policy import WeightedPolicy, import_peer
 from morl.peers.solver import Count, Layers, PeerSolver, Positive, Share
 
 _OF_TRAIN = "timesteps_per_iter", "num_eval_episodes_for_front", "weight_selection_algo"
@@ -84,6 +86,7 @@ class GPILS(PeerSolver):
     name: ClassVar[str] = "gpi-ls"
     seeks: ClassVar = "convex"
     convolves: ClassVar[bool] = True
+    version: ClassVar[int] = 2
 
     timesteps_per_iter: Count = 10_000
     num_eval_episodes_for_front: Count = 5
@@ -151,7 +154,8 @@ class GPILS(PeerSolver):
         # no episode is under way, so one environment serves both.
         steps = task.budget + self.timesteps_per_iter
         settings = self.model_dump(include=set(_OF_TRAIN))
-        agent.train(steps, eval_env=agent.env, ref_point=None, **settings)
+        with _each_weight_played_once(map(import_peer, self.modules(task.instance))):
+            agent.train(steps, eval_env=agent.env, ref_point=None, **settings)
 
     def policies(self, agent: Any, interface: Interface) -> Sequence[Policy]:
         import torch
@@ -165,3 +169,24 @@ class GPILS(PeerSolver):
         return [
             GPIPolicy.of(interface, networks, agent.net_arch, layer_norm=self.layer_norm, **own)
         ]
+
+
+@contextlib.contextmanager
+def _each_weight_played_once(modules: Iterable[Any]) -> Iterator[None]:
+    """To rank k corner weights, they evaluate the same agent at all k of them k times over."""
+    learner, support = modules
+    evaluate, known = learner.policy_evaluation_mo, dict[Any, Any]()
+
+    def remembered(agent: Any, env: Any, w: Array, rep: int) -> Any:
+        # Its policy is that of its networks and, under GPI, of the weights that it has kept.
+        kept = sorted(tuple(each.tolist()) for each in agent.weight_support if agent.use_gpi)
+        key = agent.global_step, tuple(kept), tuple(np.float32(w).tolist())
+        if key not in known:
+            known[key] = evaluate(agent, env, w, rep=rep)
+        return known[key]
+
+    with (
+        mock.patch.object(learner, "policy_evaluation_mo", remembered),
+        mock.patch.object(support, "policy_evaluation_mo", remembered),
+    ):
+        yield

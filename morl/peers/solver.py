@@ -15,6 +15,7 @@ from morl.algorithms.deep.base import Device
 from morl.core.global_generators import seeded_global_generators
 from morl.core.instance import Instance
 from morl.core.policy import Policy
+from morl.core.settings import SettingsError
 from morl.core.solver import Progress, Solver, Task
 from morl.envs.tasks import BudgetSpent, task_environment
 from morl.peers.interface import Interface, PeerEnvironment, interface_of
@@ -36,6 +37,12 @@ class PeerSolver(Solver):
     """Whether their network can take pictures."""
 
     device: Device = "auto"
+
+    def __init__(self, /, **values: Any) -> None:
+        if "gamma" in values:
+            text = "the discount is the problem's: give gamma to the instance or the benchmark"
+            raise SettingsError([("gamma", text)])
+        super().__init__(**values)
 
     @abstractmethod
     def modules(self, instance: Instance) -> Sequence[str]:

@@ -47,9 +47,9 @@ def test_a_solver_stands_beside_the_baselines_and_only_it_is_run(tmp_path):
     assert final["source"].first().drop("diver").eq("shipped").all()
     assert final["mul"].max()["pareto-vi"] == pytest.approx(0, abs=1e-9)
     assert final["eum"].mean()["diver"] == pytest.approx((0.7 - 1) / 2)
-    assert final["steps"].max()[["chvi", "envelope (10k steps)"]].tolist() == [200_000, 10_000]
+    assert set(final["steps"].max()) == {200_000}
     assert "ship with the package" in morl.report(tmp_path).read_text("utf-8")
-    assert "envelope (10k steps)" in (tmp_path / "tables" / "mul.csv").read_text("utf-8")
+    assert "random-archive" in (tmp_path / "tables" / "mul.csv").read_text("utf-8")
     assert "are missing" not in (tmp_path / "table.tex").read_text("utf-8")
     groups = benchmark_groups(score_results(results))
     assert "diver" in curves.featured(
@@ -100,13 +100,6 @@ def test_an_experiments_training_set_is_the_one_that_solvers_get():
 
 
 @pytest.mark.slow
-@pytest.mark.usefixtures("undrawn")
-def test_a_table_of_generalisation_says_who_had_fewer_seeds(tmp_path):
-    morl.run(part("suite-v2-generalisation", 1), tmp_path, jobs=1)
-    assert "envelope (10k steps) has 3." in (tmp_path / "table.tex").read_text("utf-8")
-
-
-@pytest.mark.slow
 def test_every_track_is_whole_and_shares_nothing_with_its_tuning_set():
     files = set()
     for track in TRACKS:
@@ -124,9 +117,7 @@ def test_every_track_is_whole_and_shares_nothing_with_its_tuning_set():
                     "run python -m perf.baselines"
                 )
                 assert not is_outdated(run)
-                short = f" ({run.budget // 1000}k steps)"
-                short *= run.budget != benchmark.checkpoints[-1]
-                assert run.solver == run.solver_name + short
+                assert (run.solver, run.budget) == (run.solver_name, benchmark.checkpoints[-1])
                 assert run.origin.made["processor"] and run.versions["morl-bench"]
                 made[run.solver, run.seed].add(run.instance)
             assert made
@@ -177,14 +168,11 @@ def test_a_shipped_run_is_what_a_fresh_one_gives(track, number, solver, tmp_path
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("track", "number", "solver"),
-    [("suite-v2-standard", 2, "envelope"), ("suite-v2-generalisation", 1, "conditioned-q")],
-)
-def test_a_shipped_network_is_as_good_as_a_fresh_one(peer, track, number, solver, tmp_path):
+def test_a_shipped_network_is_as_good_as_a_fresh_one(peer, tmp_path):
     """Another processor rounds otherwise, and that is like another seed."""
-    peer("morl_baselines" if solver == "envelope" else "torch")
-    runs = shipped(track, number, solver)
+    peer("torch")
+    track, number = "suite-v2-generalisation", 1
+    runs = shipped(track, number, "conditioned-q")
     then = [metrics.expected_utility(run.checkpoints[-1].values) for run in runs]
     now = metrics.expected_utility(made_again(runs[0], track, number, tmp_path)[-1].values)
     assert now == pytest.approx(then[0], abs=2 * np.ptp(then) + 0.02 * abs(then[0]))

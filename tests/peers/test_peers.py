@@ -360,3 +360,30 @@ def test_a_missing_extra_names_its_command(monkeypatch, name):
         monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(morl.UnsupportedError, match=r"pip install .morl-bench\[peers\]"):
         SOLVERS[name]().check(choices(continuous=name == "capql"))
+
+
+@pytest.mark.slow
+def test_gpi_ls_plays_each_policy_once_for_each_weight(peer, monkeypatch):
+    evaluation, played = peer("morl_baselines.common.evaluation"), []
+    episode = evaluation.eval_mo
+
+    def counted(agent, w, **keywords):
+        support = sorted(each.tolist() for each in agent.weight_support)
+        played.append(repr((agent.global_step, support, w.round(6).tolist())))
+        return episode(agent=agent, w=w, **keywords)
+
+    monkeypatch.setattr(evaluation, "eval_mo", counted)
+    trained("gpi-ls", LEARNERS["gpi-ls"][2], choices(), [200])
+    assert len(played) == len(set(played)) > 10
+
+
+@pytest.mark.slow
+def test_envelope_takes_its_device(peer, monkeypatch):
+    monkeypatch.setattr(peer("torch").cuda, "is_available", lambda: True)
+    monkeypatch.setattr(SOLVERS["envelope"], "train", lambda *_: None)
+    assert trained("envelope", {**GREEDY, "device": "cpu"}, choices(), [1])[1].device == "cpu"
+
+
+def test_the_discount_is_not_a_setting():
+    with pytest.raises(morl.InputError, match="the discount is the problem's"):
+        morl.solve({"domain": "traveller"}, "capql", gamma=0.9)
