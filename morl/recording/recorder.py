@@ -1,12 +1,14 @@
 """Evaluates and stores the answers of a user's own training loop."""
 
+import argparse
 import dataclasses
 import json
 import numbers
 import os
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, MutableSequence, Sequence
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, Self, get_args
 
 import numpy as np
@@ -58,8 +60,9 @@ class Recorder:
         run has seed 0 and cannot be resumed, since a second training would look the same.
     benchmark
         The table's name, unless the folder's experiment has these instances in one of its own.
-    settings : mapping, optional
-        Shown in the report. A run cannot be resumed with other settings.
+    settings : optional
+        A dict, a `Namespace`, a dataclass, `wandb.config` or Hydra's configuration. It is
+        shown in the report. A run cannot be resumed with other settings.
     gamma, kwargs
         For a Gymnasium id, which needs `gamma`.
     utility, criterion
@@ -97,7 +100,7 @@ class Recorder:
         solver: str,
         seed: int | None = None,
         benchmark: str | None = None,
-        settings: Mapping[str, Any] | None = None,
+        settings: Any = None,
         gamma: float | None = None,
         kwargs: Mapping[str, Any] | None = None,
         utility: Any = None,
@@ -334,10 +337,21 @@ def _instances(
     return list(dict.fromkeys(found)), listed
 
 
-def _as_json(settings: Mapping[str, Any] | None) -> dict[str, Any]:
-    if not isinstance(settings, Mapping | None):
-        raise InputError(f"settings must be a dict, such as vars(args), not {settings!r:.60}")
-    return plain(dict(settings or {}))
+def _as_json(settings: Any) -> dict[str, Any]:
+    if not isinstance(data := _as_data({} if settings is None else settings), dict):
+        raise InputError(f"settings must be a dict or a configuration, not {settings!r:.60}")
+    return plain(data)
+
+
+def _as_data(value: Any) -> Any:
+    """The configurations of argparse, tyro, Hydra, wandb and their like, as dicts and lists."""
+    if isinstance(value, argparse.Namespace | SimpleNamespace):
+        value = vars(value)
+    elif dataclasses.is_dataclass(value) and not isinstance(value, type):
+        value = {each.name: getattr(value, each.name) for each in dataclasses.fields(value)}
+    if callable(getattr(type(value), "keys", None)) and hasattr(value, "__getitem__"):
+        return {key: _as_data(value[key]) for key in value.keys()}  # noqa: SIM118
+    return list(map(_as_data, value)) if isinstance(value, MutableSequence) else value
 
 
 def _check_resumable(earlier: Run, run: Run, folder: Path) -> None:

@@ -137,7 +137,7 @@ def robust_table(standings: Sequence[Standing]) -> Table:
     for each in standings:
         rounding, title = rounding_of(each), each.measure.title
         means = [
-            statistics.interquartile_mean(matrix) if matrix.size else None
+            statistics.interquartile_mean(matrix, rows="tasks") if matrix.size else None
             for matrix in map(present, group.matrices(each.measure))
         ]
         entries = [m and Entry(rounding.text(m.value), rounding.interval(*m[1:])) for m in means]

@@ -32,7 +32,7 @@ def spread_of(group: Group, matrices: Floats, spread: str) -> Floats:
         widths = widths / np.sqrt(counts) * stats.t.ppf((1 + statistics.CONFIDENCE) / 2, counts - 1)
     found = np.column_stack([means, means - widths, means + widths])
     for row in np.flatnonzero(counts) if spread == "bootstrap" else ():
-        found[row] = statistics.mean(present(matrices[row]))
+        found[row] = statistics.mean(present(matrices[row]), rows="tasks")
     return found
 
 

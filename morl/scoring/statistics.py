@@ -1,12 +1,12 @@
 """Summaries of scores, with bootstrap intervals, and tests of the differences between solvers.
 
-`scores` is a `(tasks, runs)` matrix: a row per instance and a column per seed, with NaN for a run
-that is missing. A vector is one task. Normalise each row before pooling, or the task with the
-largest numbers decides the result.
+`scores` is a list or a dict with each task's runs, and NaN for a run that is missing. A vector is
+one task. An array could lie either way, so it needs `rows="tasks"`, or `rows="runs"` as rliable has
+it. Normalise each task before pooling, or the one with the largest numbers decides the result.
 """
 
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -17,6 +17,8 @@ from morl.errors import InputError
 from morl.scoring.significance import compare, mean_ranks
 
 Tasks: TypeAlias = Literal["sampled", "fixed"]
+Rows: TypeAlias = Literal["tasks", "runs"] | None
+RunScores: TypeAlias = ArrayLike | Mapping[Any, ArrayLike]
 Layout: TypeAlias = tuple[tuple[int, ...], int]  # each task's runs, and the matrix's width
 Counts: TypeAlias = NDArray[np.unsignedinteger[Any]]
 
@@ -34,12 +36,17 @@ class Estimate(NamedTuple):
     high: float
 
 
-def mean(scores: ArrayLike, *, tasks: Tasks = "sampled", seed: int = 0) -> Estimate:
+def mean(
+    scores: RunScores, *, rows: Rows = None, tasks: Tasks = "sampled", seed: int = 0
+) -> Estimate:
     """The mean over tasks of each task's mean.
 
     Parameters
     ----------
-    scores : (tasks, runs)
+    scores : list, dict or array
+        Each task's runs.
+    rows : {"tasks", "runs"}
+        What the rows of an array are. It has no default, since libraries differ.
     tasks
         `"sampled"`: the tasks stand for a family, so they are resampled and then the runs within
         each. `"fixed"`: only these tasks matter, and runs are resampled within their own task.
@@ -57,20 +64,20 @@ def mean(scores: ArrayLike, *, tasks: Tasks = "sampled", seed: int = 0) -> Estim
     >>> mean([[1, 3], [5, 7]]).value
     4.0
     """
-    matrix = _as_matrix(scores)
+    matrix = _as_matrix(scores, rows)
     base, shares = _nearest_zero(matrix), matrix.shape[1] / np.isfinite(matrix).sum(axis=1)
     parts = np.nan_to_num((matrix - base) * shares[:, None]).ravel()
     return _bootstrap(lambda counts: base + counts @ parts / parts.size, matrix, tasks, seed)
 
 
-def interquartile_mean(scores: ArrayLike, *, tasks: Tasks = "sampled", seed: int = 0) -> Estimate:
+def interquartile_mean(
+    scores: RunScores, *, rows: Rows = None, tasks: Tasks = "sampled", seed: int = 0
+) -> Estimate:
     """The mean of the middle half of all runs (Agarwal et al. 2021). Options are as in `mean`.
 
     Parameters
     ----------
-    scores : array-like of shape (tasks, runs)
-        NaN is a run that is missing.
-    tasks, seed
+    scores, rows, tasks, seed
         As for `mean`.
 
     Returns
@@ -84,7 +91,7 @@ def interquartile_mean(scores: ArrayLike, *, tasks: Tasks = "sampled", seed: int
     >>> interquartile_mean([0, 1, 2, 100]).value
     1.5
     """
-    matrix = _as_matrix(scores)
+    matrix = _as_matrix(scores, rows)
     order = np.argsort(matrix, axis=None)[: np.isfinite(matrix).sum()]
     ascending, base = matrix.ravel()[order], _nearest_zero(matrix)
 
@@ -98,16 +105,20 @@ def interquartile_mean(scores: ArrayLike, *, tasks: Tasks = "sampled", seed: int
 
 
 def probability_of_improvement(
-    scores: ArrayLike, others: ArrayLike, *, tasks: Tasks = "sampled", seed: int = 0
+    scores: RunScores,
+    others: RunScores,
+    *,
+    rows: Rows = None,
+    tasks: Tasks = "sampled",
+    seed: int = 0,
 ) -> Estimate:
     """The chance that a run of `scores` is above a run of `others` on the same task.
 
-    Ties count half. Row i of both matrices is the same task, and they are resampled together.
+    Ties count half. Both have the same tasks, by order or by name, which are resampled together.
 
     Parameters
     ----------
-    scores, others : array-like of shape (tasks, runs)
-    tasks, seed
+    scores, others, rows, tasks, seed
         As for `mean`.
 
     Returns
@@ -121,7 +132,11 @@ def probability_of_improvement(
     >>> probability_of_improvement([1, 3], [2, 2]).value
     0.5
     """
-    first, second = _as_matrix(scores), _as_matrix(others)
+    if isinstance(scores, Mapping) and isinstance(others, Mapping):
+        if scores.keys() != others.keys():
+            raise InputError(f"both need the same tasks, not {list(scores)} and {list(others)}")
+        others = {task: others[task] for task in scores}
+    first, second = _as_matrix(scores, rows), _as_matrix(others, rows)
     if len(first) != len(second):
         raise InputError(f"both need the same tasks, not {len(first)} and {len(second)} rows")
 
@@ -130,12 +145,12 @@ def probability_of_improvement(
     if not _varies([first, second], tasks):
         return Estimate(value, np.nan, np.nan)
     resampled, width = [], second.shape[1] + 2
-    for rows, (own, other) in _resamples([_layout(first), _layout(second)], tasks, seed):
+    for chosen, (own, other) in _resamples([_layout(first), _layout(second)], tasks, seed):
         before = _tally(other + 1, width).cumsum(axis=-1).ravel()
-        starts = width * np.arange(rows.size).reshape(*rows.shape, 1)
-        drawn = rows[..., None] * below.shape[1] + own
+        starts = width * np.arange(chosen.size).reshape(*chosen.shape, 1)
+        drawn = chosen[..., None] * below.shape[1] + own
         twice_won = before[starts + below.take(drawn)] + before[starts + through.take(drawn)]
-        resampled.append((twice_won.sum(axis=-1) / (2 * n * m)[rows]).mean(axis=-1))
+        resampled.append((twice_won.sum(axis=-1) / (2 * n * m)[chosen]).mean(axis=-1))
     return _estimate(value, resampled)
 
 
@@ -157,13 +172,13 @@ def _places_among(first: Floats, ascending: Floats) -> Ints:
     return places
 
 
-def performance_profile(scores: ArrayLike, thresholds: ArrayLike) -> Floats:
+def performance_profile(scores: RunScores, thresholds: ArrayLike, *, rows: Rows = None) -> Floats:
     """For each threshold, the share of runs that score at least that, with tasks weighted alike.
 
     Parameters
     ----------
-    scores : array-like of shape (tasks, runs)
-        NaN is a run that is missing.
+    scores, rows
+        As for `mean`.
     thresholds : array-like of shape (k,)
 
     Returns
@@ -176,7 +191,7 @@ def performance_profile(scores: ArrayLike, thresholds: ArrayLike) -> Floats:
     >>> performance_profile([1, 2, 3, 4], [2, 5]).tolist()
     [0.75, 0.0]
     """
-    matrix = _as_matrix(scores)
+    matrix = _as_matrix(scores, rows)
     runs = (~np.isnan(matrix)).sum(axis=1)
     levels = np.asarray(thresholds, dtype=float).ravel()
     order = np.argsort(-matrix, axis=None)[: runs.sum()]
@@ -211,10 +226,19 @@ def steps_to_reach(steps: ArrayLike, losses: ArrayLike, target: float) -> Floats
     return np.asarray(np.where(reached, np.asarray(steps, dtype=float), np.inf).min(axis=-1))
 
 
-def _as_matrix(scores: ArrayLike) -> Floats:
-    """Checked scores, with each row's missing runs at its end."""
+def _as_matrix(scores: RunScores, rows: Rows) -> Floats:
+    """Checked scores with a row for each task, and its missing runs at the end."""
+    if rows not in ("tasks", "runs") and (rows is not None or getattr(scores, "ndim", 1) == 2):
+        raise InputError(
+            'say what the rows of the array are: rows="tasks" for a row per instance and a column '
+            f'per seed, or rows="runs" for the other way, as in rliable; not rows={rows!r}'
+        )
     try:
+        if isinstance(scores, Mapping):
+            scores, rows = np.array(list(scores.values()), dtype=float), "tasks"
+            scores = scores.reshape(len(scores), -1)
         matrix = np.array(scores, dtype=float, ndmin=2)
+        matrix = matrix.T if rows == "runs" and np.ndim(scores) == 2 else matrix
     except (TypeError, ValueError):
         raise InputError("scores must be rows of equal length: pad short ones with NaN") from None
     if matrix.ndim != 2 or not matrix.size:

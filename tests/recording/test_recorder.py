@@ -1,3 +1,5 @@
+import argparse
+import dataclasses
 import os
 import random
 import subprocess
@@ -325,3 +327,23 @@ def test_on_a_twin_another_utility_of_the_same_name_keeps_its_own_optimum(tmp_pa
     rows = morl.load_results(tmp_path).query("final").set_index("solver")
     assert rows.loc[["x1", "x5"], "utility_regret"].tolist() == [0, 0]
     assert rows.loc["x1", "benchmark"] == "fishwood-v0" != rows.loc["x5", "benchmark"]
+
+
+@dataclasses.dataclass
+class Arguments:
+    rate: float
+    net: argparse.Namespace
+
+
+@pytest.mark.parametrize(
+    "form", ["namespace", "dataclass", pytest.param("wandb", marks=pytest.mark.slow)]
+)
+def test_settings_may_be_any_usual_configuration(tmp_path, peer, form):
+    expected = {"rate": 0.1, "net": {"layers": [8, 8]}}
+    settings = (Arguments if form == "dataclass" else argparse.Namespace)(
+        rate=0.1, net=argparse.Namespace(layers=[8, 8])
+    )
+    if form == "wandb":
+        (settings := peer("wandb").Config()).update(expected)
+    recorded(tmp_path, [1], settings=settings, references=())
+    assert ResultStore(tmp_path).read().runs[0].settings == expected

@@ -41,7 +41,7 @@ def test_one_tasks_interval_is_scipys():
 def test_intervals_cover_the_true_mean():
     rng = np.random.default_rng(0)
     samples = rng.normal(size=(100, 20, 1)) + rng.normal(size=(100, 20, 3))
-    covered = [low < 0 < high for _, low, high in map(statistics.mean, samples)]
+    covered = [low < 0 < high for _, low, high in map(statistics.mean, samples.tolist())]
     assert 90 <= sum(covered) < 100
 
 
@@ -53,14 +53,14 @@ def test_probability_of_improvement_counts_pairs_within_each_task():
         np.mean([(a > b) + (a == b) / 2 for a, b in itertools.product(x, y) if not np.isnan(a + b)])
         for x, y in zip(ours, theirs, strict=True)
     ]
-    found = statistics.probability_of_improvement(ours, theirs)
+    found = statistics.probability_of_improvement(ours, theirs, rows="tasks")
     assert found.value == pytest.approx(np.mean(by_task))
     assert found.low < found.value < found.high
 
 
 def test_pairing_sees_a_small_gain_under_large_differences_between_tasks():
     base = np.arange(10.0)[:, None] * [100, 100]
-    assert statistics.probability_of_improvement(base + 1, base) == (1, 1, 1)
+    assert statistics.probability_of_improvement(base + 1, base, rows="tasks") == (1, 1, 1)
 
 
 def test_a_profile_is_the_share_of_runs_at_or_above():
@@ -87,3 +87,16 @@ def test_the_interquartile_means_interval_is_scipys():
     found = statistics.interquartile_mean([*runs, NAN])
     assert found.value == pytest.approx(stats.trim_mean(runs, 0.25))
     assert found[1:] == pytest.approx(tuple(expected.confidence_interval), abs=0.02)
+
+
+def test_an_array_must_say_which_way_it_lies():
+    by_task = np.array([[0.0, 0, 0], [10, 10, 10]])
+    with pytest.raises(InputError, match='rows="runs"'):
+        statistics.mean(by_task.T)
+    forms = (by_task, "tasks"), (by_task.T, "runs"), (dict(enumerate(by_task)), None)
+    assert {statistics.mean(each, rows=rows, tasks="fixed") for each, rows in forms} == {(5, 5, 5)}
+
+
+def test_tasks_with_names_are_paired_by_them():
+    ours, theirs = {"easy": [9, 9], "hard": [1, 1]}, {"hard": [0, 0], "easy": [8, 8]}
+    assert statistics.probability_of_improvement(ours, theirs).value == 1

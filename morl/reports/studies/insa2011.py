@@ -57,7 +57,11 @@ def _scores(groups: list[Group]) -> Table:
 
 def _mean(group: Group, solver: str) -> Cell:
     matrix = dict(zip(group.solvers, group.matrices(_REWARD), strict=True)).get(solver)
-    return None if matrix is None or not present(matrix).size else statistics.mean(present(matrix))
+    return (
+        None
+        if matrix is None or not present(matrix).size
+        else statistics.mean(present(matrix), rows="tasks")
+    )
 
 
 def _correlation(rows: pd.DataFrame) -> float | None:
