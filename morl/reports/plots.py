@@ -29,6 +29,7 @@ __all__ = [
     "parallel_coordinates",
     "preference_regret",
     "return_distribution",
+    "trajectories",
     "utility_loss",
 ]
 
@@ -290,6 +291,44 @@ def preference_regret(
     ax = style.tidy(_flat(ax))
     draw_regret(ax, as_points(weights), losses, names, "", style.color(len(ax.lines) // 2))
     return _with_legend(ax)
+
+
+def trajectories(
+    instance: Any,
+    policy: Any,
+    *,
+    weights: Sequence[float],
+    entries: Sequence[int] | None = None,
+    seed: int = 0,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw a regulator's state at each step under a policy, and dashed under the optimal one.
+
+    Both episodes meet the same noise. The state is the true one, whatever the warp.
+
+    Parameters
+    ----------
+    instance : Instance or mapping
+        Of the domain `"regulator"`.
+    policy
+        As for `morl.evaluate`. One that takes a preference is given `weights`.
+    weights : (d,)
+        Those for which the other policy is optimal.
+    entries : sequence of int, optional
+        Of the state; by default the first four.
+    seed : int
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+    """
+    from morl.reports.trajectories import draw_trajectories, paired_states
+
+    pair = paired_states(instance, policy, weights, entries, seed)
+    draw_trajectories(ax := style.tidy(_flat(ax)), pair)
+    return ax
 
 
 class _Loss:

@@ -4,6 +4,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from morl.core.arrays import Floats
+from morl.core.instance import Instance
+from morl.core.instance_files import instance_from_dict
+from morl.core.policy import Policy
+from morl.core.registry import DOMAINS
 from morl.core.solutions import FrontKind, Reference
 from morl.results.keys import EVALUATOR_VERSION
 from morl.solving.checkpoint import Checkpoint
@@ -122,6 +126,16 @@ class InstanceRecord:
     reference_note: str = ""
     missed_aims: tuple[str, ...] = ()
     random_value: float | None = None
+
+    def best_linear(self, weights: Floats) -> tuple[Floats, list[Policy]] | None:
+        """That of a bundled instance. Another's would make scores depend on what was imported."""
+        domain = self.data["domain"]
+        if not isinstance(DOMAINS.entries.get(domain), str):
+            return None
+        if DOMAINS[domain].instance_type.best_linear is Instance.best_linear:
+            return None
+        instance = instance_from_dict(self.data)
+        return instance.best_linear(weights) if instance.id == self.id else None
 
 
 @dataclass(frozen=True, slots=True)

@@ -84,6 +84,8 @@ def score(
     else:
         known, needs = dataclasses.replace(known, kind="declared"), needs | {"reference"}
     scorer = Scorer.against(known)
+    if isinstance(reference, SolutionSet):
+        scorer = dataclasses.replace(scorer, best_linear=reference.best_linear)
     if ref_point is not None:
         point = as_vector(ref_point, "ref_point", values.shape[1])
         scorer, needs = dataclasses.replace(scorer, ref_point=point), needs | {"ref_point"}

@@ -131,7 +131,8 @@ def _scorer(instance: InstanceRecord, answers: Sequence[Checkpoint]) -> Scorer |
         if not sets:
             return None
         pareto = union_of(sets, "the union of all runs")
-    return Scorer.against(pareto, convex, random_value=instance.random_value)
+    scorer = Scorer.against(pareto, convex, random_value=instance.random_value)
+    return dataclasses.replace(scorer, best_linear=instance.best_linear)
 
 
 def _setting(

@@ -9,11 +9,11 @@ from typing import Self
 import numpy as np
 
 from morl.core.arrays import Flags, Floats
-from morl.core.solutions import Reference, SolutionSet
+from morl.core.solutions import BestLinear, Reference, SolutionSet
 from morl.errors import TooLargeError
 from morl.metrics.batches import covered
 from morl.metrics.pruning import convex_indices
-from morl.metrics.selection import candidates
+from morl.metrics.selection import Candidates, candidates
 
 ROUNDING = 1e-11
 SINGLE_PRECISION = 1e-6
@@ -38,6 +38,8 @@ class Scorer:
         environments and programs often sum in single precision.
     generalisation
         Whether the answers were learnt from a training set.
+    best_linear
+        The instance's, which is exact between the points of the reference too.
     """
 
     pareto: Reference
@@ -47,6 +49,7 @@ class Scorer:
     sizes: Floats
     precision: float
     generalisation: bool = False
+    best_linear: BestLinear | None = None
 
     @classmethod
     def against(
@@ -84,6 +87,21 @@ class Scorer:
         """For each point of the Pareto reference, whether one of `values` is as good."""
         return covered(self.pareto.values, values + self.slack)
 
+    def best_values(self, weights: Floats) -> Floats:
+        """The best value for each row of weights."""
+        # Most answers of a table are at the same weights.
+        if self.best_linear and (key := weights.tobytes()) not in self._optima:
+            found = self.best_linear(weights)
+            self._optima[key] = found[0] if found else None
+        if (exact := self._optima.get(weights.tobytes())) is not None:
+            return exact
+        best = targets_of(self.convex)
+        return best.values[best.chosen(weights)]
+
+    @cached_property
+    def _optima(self) -> dict[bytes, Floats | None]:
+        return {}
+
     def rescaled(self, low: Floats | float, span: Floats | float) -> Self:
         """For exact values that are mapped to `(values - low) / span`."""
 
@@ -98,7 +116,13 @@ class Scorer:
             convex=pareto if self.convex is self.pareto else mapped(self.convex),
             ref_point=(self.ref_point - low) / span,
             sizes=self.sizes / span,
+            best_linear=None,
         )
+
+
+def targets_of(reference: Reference) -> Candidates:
+    values, selection = reference.values, reference.selection
+    return Candidates(values, values if selection is None else selection)
 
 
 def union_of(sets: Sequence[SolutionSet], method: str) -> Reference:

@@ -12,14 +12,14 @@ import numpy as np
 
 from morl import metrics
 from morl.core.arrays import Floats
-from morl.core.solutions import Reference, SolutionSet
+from morl.core.solutions import SolutionSet
 from morl.errors import TooLargeError
 from morl.metrics.batches import Batch, is_small
 from morl.metrics.envelope import DegenerateError
 from morl.metrics.expectation import sampling_error
 from morl.metrics.loss import worst_linear_loss
 from morl.metrics.selection import Candidates, candidates, chosen_hypervolume, sampled_utilities
-from morl.scoring.scorer import Scorer, union_of
+from morl.scoring.scorer import Scorer, targets_of, union_of
 
 T = TypeVar("T")
 
@@ -60,17 +60,12 @@ def expected_utility(answer: SolutionSet) -> float:
     return Scores(answer, Scorer.against(own, own)).eum
 
 
-def _targets(reference: Reference) -> Candidates:
-    values, selection = reference.values, reference.selection
-    return Candidates(values, values if selection is None else selection)
-
-
 class _Shared:
     """The metrics of a batch, with an entry for each of its sets."""
 
     def __init__(self, sets: Sequence[Candidates], scorer: Scorer) -> None:
         self.batch, self.scorer = Batch(sets), scorer
-        self.pareto, self.convex = _targets(scorer.pareto), _targets(scorer.convex)
+        self.pareto, self.convex = targets_of(scorer.pareto), targets_of(scorer.convex)
 
     @cached_property
     def utilities(self) -> list[list[float]] | None:
@@ -295,8 +290,7 @@ class Scores:
         """At each of the weights."""
         if self.weights is None:
             return None
-        best = _targets(self.scorer.convex)
-        wanted = best.values[best.chosen(self.weights)]
+        wanted = self.scorer.best_values(self.weights)
         return np.asarray((self.weights * (wanted - self.answer.values)).sum(axis=1))
 
     @property

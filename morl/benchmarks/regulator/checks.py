@@ -7,6 +7,8 @@ import numpy as np
 from morl.benchmarks.regulator.riccati import moments, optimal_feedback
 from morl.benchmarks.regulator.system import DIVERGED, System
 from morl.core.arrays import Floats
+from morl.errors import InputError
+from morl.metrics.arrays import Points, as_points
 
 if TYPE_CHECKING:
     from morl.benchmarks.regulator.instance import RegulatorInstance
@@ -85,3 +87,14 @@ def check_optimum(system: System, horizon: int | None) -> None:
                     "the controls reach each unstable direction of the dynamics, or give a "
                     "shorter horizon"
                 )
+
+
+def checked_weights(weights: Points, d: int) -> Floats:
+    """Scaled to sum to 1. Where all are 0 any policy is best, so equal ones serve."""
+    rows = np.array(as_points(weights, "weights"))
+    if rows.shape[1] != d or not len(rows):
+        raise InputError(f"weights has the shape {rows.shape}: give rows of {d}, one per objective")
+    if rows.min() < 0:
+        raise InputError(f"weights must not be negative, but one is {rows.min():g}")
+    rows[~rows.any(axis=1)] = 1
+    return np.asarray(rows / rows.sum(axis=1, keepdims=True))

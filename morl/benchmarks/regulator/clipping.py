@@ -1,4 +1,4 @@
-"""How much the action limit can change the value of a feedback under noise.
+"""How much the action limit, and the end of an episode that diverges, can change a value.
 
 Until an action is first clipped, the episode is that of the Gaussian system without a limit. Let E
 be the event that this happens, of probability at most p. Costs are never negative, so the two
@@ -36,7 +36,7 @@ def clipping_bound(system: System, free: Moments, limited: tuple[float, float]) 
     per_step = _largest(system.state_costs) * squares + _largest(system.action_costs) * actions
     unclipped = per_step * system.discounts(0, system.steps)
     bound = p * np.maximum(unclipped, limited[0] + stretch * limited[1])
-    return np.where(stays_finite(free), bound, np.inf)
+    return np.where(stays_finite(free) & np.isfinite(bound), bound, np.inf)
 
 
 def open_loop(system: System) -> tuple[float, float]:
@@ -49,8 +49,8 @@ def open_loop(system: System) -> tuple[float, float]:
     for step in range(system.steps + 1):
         reach = np.linalg.norm(power @ system.start) + pushed
         if reach + _NEVER * variance**0.5 >= DIVERGED or step > MOST_STEPS:
-            # From here on it may diverge. No step costs more than that does.
-            certain += system.penalty * system.discounts(step - 1, system.steps)
+            # From here on it may diverge. No step costs more than twice the penalty.
+            certain += 2 * system.penalty * system.discounts(max(0, step - 1), system.steps)
             break
         certain += 2 * system.gamma**step * state_cost * (reach + goal) ** 2
         noisy += 2 * system.gamma**step * state_cost * variance
@@ -58,6 +58,24 @@ def open_loop(system: System) -> tuple[float, float]:
         variance += system.noise**2 * (power**2).sum()
         power = system.dynamics @ power
     return float(certain), float(noisy)
+
+
+def escape_cost(system: System, steepest: Floats) -> Floats:
+    """A bound on the least cost to come, without limits, from where an episode diverges.
+
+    While the penalty is above it, no policy gains by ending its episode. `steepest` bounds the
+    trace of P, and the bound is the cost of steering to the origin.
+    """
+    n, m = system.controls.shape
+    furthest = (
+        np.linalg.norm(system.dynamics) * n**0.5 * DIVERGED
+        + np.linalg.norm(system.controls) * m**0.5 * system.action_limit
+        + _NEVER * n**0.5 * system.noise
+    )
+    per_step = (
+        steepest * system.noise**2 + _largest(system.state_costs) * _furthest_goal(system) ** 2
+    )
+    return np.asarray(2 * (steepest * furthest**2 + per_step * system.discounts(0, system.steps)))
 
 
 def _largest(costs: Floats) -> float:

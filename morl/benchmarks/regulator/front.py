@@ -1,37 +1,185 @@
-"""The reference front, by optimistic linear support."""
+"""A regulator's reference front.
 
+Each weight that is solved gives a point, and a plane that no value lies above. The convex set is
+proven at its corner weights (optimistic linear support), and the Pareto front at its local lower
+bounds.
+"""
+
+import bisect
 from typing import TYPE_CHECKING
 
 import numpy as np
+from scipy.spatial import KDTree
 
-from morl.benchmarks.regulator.optima import ROUNDING, Optimiser
+from morl.benchmarks.regulator.optima import ROUNDING, Optima, Optimiser, check_playable
+from morl.core.arrays import Floats, Ints
 from morl.core.solutions import FrontKind, SolutionSet
+from morl.core.solver import Progress
+from morl.evaluation.sets import AnswerEvaluator
 from morl.metrics import corner_weights
-from morl.metrics.arrays import best_linear
-from morl.reference.hull_gap import hull_gap
+from morl.metrics.arrays import best_linear, blocks
+from morl.metrics.envelope import estimate_corners
+from morl.metrics.regret import spread_weights
+from morl.reference.approximation import DEFAULT_SHARE
+from morl.reference.hull_gap import raised_bounds
+from morl.reference.selection import front_rows
 
 if TYPE_CHECKING:
     from morl.benchmarks.regulator.instance import RegulatorInstance
+
+MAX_WORK = 6 * 10**10
+"""It takes about half a minute."""
+MAX_SOLVES = 40_000
+MAX_BOUNDS = 5_000
+
+_CONVEX_SHARES = {2: 1e-4, 3: 1e-3}
+_PARETO_SHARES = {2: 1e-4}
+_MANY_OBJECTIVES_POINTS = 300
+_MOST_ROUNDS = 60
+_SAMPLED_POINTS, _SAMPLED_EPISODES = 50, 400
 
 
 def regulator_front(
     instance: "RegulatorInstance", kind: FrontKind, tolerance: float | None
 ) -> SolutionSet:
-    optimiser, d = Optimiser(instance), instance.n_objectives
-    ends = optimiser.solve(np.eye(d))
-    values, policies = ends.values, ends.policies
-    tolerance = tolerance or (1e-4 if d == 2 else 1e-3) * np.ptp(values, axis=0).max()
-    while True:
-        corners = corner_weights(values)
-        found = optimiser.solve(corners)
-        gaps = found.bounds - best_linear(values, corners)
-        due = np.flatnonzero(gaps > tolerance)
-        if not len(due) or len(values) > (1000 if d < 5 else 20):
-            break
-        values = np.vstack([values, found.values[due]])
-        policies = policies + [found.policies[row] for row in due]
-    error = float(gaps.max() + found.slack.max() + ROUNDING * abs(values).max())
-    front = SolutionSet(values, tuple(policies), "convex", error, method="Riccati recursion")
-    if kind == "pareto":
-        error = hull_gap(values, front)
-    return SolutionSet(values, front.policies, kind, error, method=front.method)
+    search, d = _Search(instance), instance.n_objectives
+    if search.may_be_clipped:
+        return _sampled_front(instance, kind)
+    share = (_CONVEX_SHARES if kind == "convex" else _PARETO_SHARES).get(d, DEFAULT_SHARE)
+    aim = 0.99 * max(tolerance or share * search.span, 10 * search.rounding)
+    if d > 4:  # the proof can afford only a few points, which would make a poor front
+        search.solve(spread_weights(min(_MANY_OBJECTIVES_POINTS, search.affordable // 2), d))
+    rows, error = search.convex(aim) if kind == "convex" else search.pareto(aim)
+    if search.may_be_clipped:
+        return _sampled_front(instance, kind)
+    values = search.found.values
+    if d > 4:
+        rows = np.union1d(rows, np.arange(min(len(values), d + 1 + _MANY_OBJECTIVES_POINTS)))
+    rows = rows[front_rows(values[rows], kind if d < 4 else "pareto")]
+    policies = tuple(search.found.policies[row] for row in rows)
+    planned = any(len(policy.plan) for policy in policies)
+    method = "Riccati recursion" + ", and least squares within the action limit" * planned
+    return SolutionSet(
+        values[rows], policies, kind, error, method=method, best_linear=instance.best_linear
+    )
+
+
+def _sampled_front(instance: "RegulatorInstance", kind: FrontKind) -> SolutionSet:
+    """Where noise may drive the actions to their limit, nothing is proven of the policies."""
+    d = instance.n_objectives
+    weights = np.unique(np.vstack([np.eye(d), spread_weights(_SAMPLED_POINTS, d)]), axis=0)
+    check_playable(instance.system, len(weights) * _SAMPLED_EPISODES)
+    policies = Optimiser(instance).solve(weights).policies
+    found = AnswerEvaluator(instance, 0, _SAMPLED_EPISODES, kind).measure(Progress(policies))
+    rows = front_rows(found.values if found.selection is None else found.selection)
+    errors = found.standard_errors
+    return SolutionSet(
+        found.values[rows],
+        tuple(policies[row] for row in rows),
+        kind,
+        standard_errors=None if errors is None else errors[rows],
+        method="Riccati recursion with clipped actions, valued by rollouts",
+    )
+
+
+class _Search:
+    def __init__(self, instance: "RegulatorInstance") -> None:
+        self._optimiser, self.d = Optimiser(instance), instance.n_objectives
+        self.found = self._optimiser.solve(np.vstack([np.eye(self.d), spread_weights(1, self.d)]))
+        values = np.nan_to_num(self.found.values, nan=0.0, neginf=0.0)
+        values = values[front_rows(values)]
+        self.span = float(np.ptp(values, axis=0).max())
+        self.rounding = ROUNDING * float(abs(values).max())
+
+    @property
+    def may_be_clipped(self) -> bool:
+        """Whether noise reaches the action limit too often for a useful proof."""
+        return bool(self.found.slack.max() > DEFAULT_SHARE * self.span + self.rounding)
+
+    @property
+    def affordable(self) -> int:
+        """The further weights that may be solved."""
+        done = len(self.found.values)
+        return max(2, min(MAX_SOLVES, MAX_WORK * done // self._optimiser.work) - done)
+
+    def solve(self, weights: Floats) -> Ints:
+        """The row of each weight."""
+        distances, rows = KDTree(self.found.weights).query(weights, p=1, distance_upper_bound=1e-11)
+        if (new := ~np.isfinite(distances)).any():
+            rows[new] = len(self.found.values) + np.arange(new.sum())
+            self.found = Optima.joined(self.found, self._optimiser.solve(weights[new]))
+        return np.asarray(rows)
+
+    def convex(self, aim: float) -> tuple[Ints, float]:
+        """The rows of a set, and its largest loss of linear utility."""
+        rows = np.arange(self.d + 1)
+        while True:
+            corners = corner_weights(self.found.values[rows])
+            solved = self.solve(corners)
+            found = self.found
+            gaps = found.bounds[solved] - best_linear(found.values[rows], corners)
+            margin = self._margin()
+            gains = (found.values[solved] * corners).sum(axis=1) - (found.bounds[solved] - gaps)
+            due = np.flatnonzero((gaps + margin > aim) & (gains > aim / 2))
+            due = solved[due[np.argsort(-gaps[due], kind="stable")]]
+            due = due[: self._room(len(rows), len(corners))]
+            if not len(due):
+                return rows, float(abs(gaps.max()) + margin)
+            rows = np.concatenate([rows, due])
+
+    def _room(self, points: int, corners: int) -> int:
+        """How many points may join, so that the new corners can still be solved."""
+        most = min(self.affordable, MAX_SOLVES if self.d < 5 else MAX_BOUNDS)
+        sizes = range(points + 1, points + corners + 1)
+        return bisect.bisect(sizes, most, key=lambda size: estimate_corners(size, self.d))
+
+    def pareto(self, aim: float) -> tuple[Ints, float]:
+        """The rows of a set, and its additive ε."""
+        # It stands for minus infinity.
+        floor = self.found.values.min(axis=0) - 1e9 * (self.span + self.rounding) - 1
+        corners, known, full = floor[None], 0, False
+        for rounds_left in reversed(range(_MOST_ROUNDS)):
+            found, margin, was_full = self.found, self._margin(), full
+            corners, known = _raised(corners, found.values, known, floor)
+            full = known < len(found.values)
+            planes = np.column_stack([found.weights, -found.bounds])
+            steps = -best_linear(planes, np.column_stack([corners, np.ones(len(corners))]))
+            order = np.argsort(-steps, kind="stable")
+            due = order[steps[order] > max(aim - margin, aim / 2)]
+            if not (len(due) and rounds_left and self.affordable > 2) or was_full:
+                break
+            self.solve(self._between(corners[due], floor, steps[due] / aim)[: self.affordable])
+            if len(self.found.values) == len(found.values):
+                break
+        return np.arange(known), float(abs(steps.max()) + margin)
+
+    def _between(self, corners: Floats, floor: Floats, excess: Floats) -> Floats:
+        """For each local lower bound, weights between those of the points that form it."""
+        values, weights = self.found.values, self.found.weights
+        if self.d == 2:
+            order = np.argsort(weights[:, 0])
+            rising, shares = np.maximum.accumulate(values[order, 0]), weights[order, 0]
+            after = np.searchsorted(rising, corners[:, 0], "right").clip(1, len(order) - 1)
+            # Far from the aim, evenly spaced weights would give unevenly spaced points.
+            counts = np.where(excess > 16, 4, np.ceil(1.05 * excess)).clip(min=2).astype(int)
+            cuts = map(np.linspace, shares[after - 1], shares[after], counts + 1)
+            first = np.unique(np.concatenate([each[1:-1] for each in cuts]))
+            return np.column_stack([first, 1 - first])
+        parts = [corners[some, None] for some in blocks(len(corners), values.size)]
+        sums = np.concatenate([(values >= part).all(axis=2) @ weights for part in parts])
+        sums = (sums + 1e-12) * (corners > floor)
+        sums /= sums.sum(axis=1, keepdims=True)
+        return np.asarray(sums[np.sort(np.unique(sums.round(9), axis=0, return_index=True)[1])])
+
+    def _margin(self) -> float:
+        return 2 * float(self.found.slack.max()) + self.rounding
+
+
+def _raised(corners: Floats, values: Floats, known: int, floor: Floats) -> tuple[Floats, int]:
+    """The local lower bounds of as many rows as there is room for, given those of `known` rows."""
+    if values.shape[1] == 2:
+        front = values[front_rows(values)]
+        return np.column_stack([[*front[:, 0], floor[0]], [floor[1], *front[:, 1]]]), len(values)
+    while known < len(values) and len(corners) < MAX_BOUNDS:
+        corners, known = raised_bounds(corners, values[known])[0], known + 1
+    return corners, known

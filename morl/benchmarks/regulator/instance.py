@@ -8,13 +8,19 @@ import numpy as np
 from pydantic import BeforeValidator, Field, model_validator
 
 from morl.benchmarks.common.keys import Magnitude, Number, Positive, real_box
-from morl.benchmarks.regulator.checks import check_costs, check_optimum, check_shapes
+from morl.benchmarks.regulator.checks import (
+    check_costs,
+    check_optimum,
+    check_shapes,
+    checked_weights,
+)
 from morl.benchmarks.regulator.system import System, played_steps
 from morl.core.arrays import Array, Floats
 from morl.core.instance import Gamma, Horizon, Instance
 from morl.core.policy import Policy
 from morl.core.simulator import Simulator
 from morl.core.solutions import FrontKind, SolutionSet
+from morl.errors import TooLargeError
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -26,7 +32,7 @@ Matrices = Annotated[tuple[Matrix, ...], _FROM_ARRAY]
 
 
 class RegulatorInstance(Instance):
-    """x′ = Ax + Ba + noise. The default is the published problem with two objectives.
+    """x′ = Ax + Ba + noise. The default is the published system with two objectives.
 
     Reward i is −(x − goals[i])ᵀ state_costs[i] (x − goals[i]) − aᵀ action_costs[i] a.
 
@@ -139,9 +145,16 @@ class RegulatorInstance(Instance):
     def best_linear(self, weights: Floats) -> tuple[Floats, list[Policy]] | None:
         from morl.benchmarks.regulator.optima import Optimiser
 
-        weights = np.array(weights, dtype=float)
-        found = Optimiser(self).solve(weights)
-        return (found.values, list(found.policies)) if found.are_exact(weights) else None
+        try:
+            found = Optimiser(self).solve(checked_weights(weights, self.n_objectives))
+        except TooLargeError:
+            return None
+        return (found.values, list(found.policies)) if found.are_exact else None
+
+    def exact_value(self, policy: Policy) -> Floats | None:
+        from morl.benchmarks.regulator.optima import linear_value
+
+        return linear_value(self, policy)
 
 
 def _parameters(system: System) -> Floats:

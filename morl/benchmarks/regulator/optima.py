@@ -1,14 +1,20 @@
 """At given weights: the best policy that we have, what it earns, and a bound on all others."""
 
+import dataclasses
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from morl.benchmarks.regulator.clipping import clipping_bound, open_loop, stays_finite
+from morl.benchmarks.regulator.clipping import clipping_bound, escape_cost, open_loop, stays_finite
+from morl.benchmarks.regulator.plans import MOST_ACTIONS, Planner
 from morl.benchmarks.regulator.policy import RegulatorPolicy
-from morl.benchmarks.regulator.riccati import MOST_STEPS, moments, optimal_feedback
-from morl.benchmarks.regulator.system import DIVERGED, System
+from morl.benchmarks.regulator.riccati import MOST_STEPS, Feedback, moments, optimal_feedback
+from morl.benchmarks.regulator.system import System
 from morl.core.arrays import Floats
+from morl.core.network_policy import NetworkPolicy
+from morl.core.policy import Policy
+from morl.errors import TooLargeError
 from morl.evaluation.evaluator import Evaluator
 
 if TYPE_CHECKING:
@@ -19,69 +25,125 @@ ROUNDING = 1e-9
 
 _BATCH_CELLS = 2**15
 _GAIN_CELLS = 2**24
+_MOST_PLAYED = 10**8
 
 
 class Optima(NamedTuple):
-    """A row for each weight."""
+    """A row for each weight. The weights sum to 1."""
 
-    values: Floats  # (k, d)
+    weights: Floats
+    values: Floats
     slack: Floats  # the policy earns its values to within this, in every objective
     bounds: Floats  # no policy earns a larger weighted sum
     policies: list[RegulatorPolicy]
 
-    def joined(self, other: "Optima") -> "Optima":
-        values, slack, bounds = map(np.concatenate, zip(self[:3], other[:3], strict=True))
-        return Optima(values, slack, bounds, self.policies + other.policies)
+    @classmethod
+    def joined(cls, *parts: "Optima") -> "Optima":
+        weights, values, slack, bounds = (
+            np.concatenate([part[field] for part in parts]) for field in range(4)
+        )
+        return cls(weights, values, slack, bounds, [p for part in parts for p in part.policies])
 
-    def are_exact(self, weights: Floats) -> bool:
-        gaps = self.bounds - (self.values * weights).sum(axis=1) + self.slack * weights.sum(axis=1)
-        allowed = ROUNDING * abs(self.values).max(axis=1) * weights.sum(axis=1)
-        return bool((gaps <= allowed + 1e-200).all())
+    @property
+    def are_exact(self) -> bool:
+        earned = (self.values * self.weights).sum(axis=1)
+        size = abs(earned) + 1e-3 * abs(self.values).max(axis=1)
+        return bool((abs(self.bounds - earned) + self.slack <= ROUNDING * size + 1e-200).all())
 
 
 class Optimiser:
+    """`work` counts multiplications, roughly, so that a search stops alike on every machine."""
+
     def __init__(self, instance: "RegulatorInstance") -> None:
-        self.instance, self.system = instance, instance.system
+        self.instance, self.system, self.work = instance, instance.system, 0
         n, m = self.system.controls.shape
         gain_cells = n * m * min(self.system.steps, MOST_STEPS)
-        self._batch = max(1, min(_BATCH_CELLS // (n * n), _GAIN_CELLS // gain_cells))
-        self._limited = open_loop(self.system) if self.system.noise else (0.0, 0.0)
+        self._batch = max(1, min(_BATCH_CELLS // (n + m) ** 2, _GAIN_CELLS // gain_cells))
         self._no_plan = np.zeros((0, m))
 
-    def solve(self, weights: Floats) -> Optima:
-        found = self._solve_batch(weights[: self._batch])
-        for first in range(self._batch, len(weights), self._batch):
-            found = found.joined(self._solve_batch(weights[first : first + self._batch]))
-        return found
+    @cached_property
+    def _planner(self) -> Planner | None:
+        few = self.system.steps * self.system.controls.shape[1] <= MOST_ACTIONS
+        radius = abs(np.linalg.eigvals(self.system.dynamics)).max()
+        # A plan cannot correct its rounding errors, which an unstable system blows up.
+        return Planner(self.system) if few and radius < 1e8 ** (1 / self.system.steps) else None
 
-    def _solve_batch(self, weights: Floats) -> Optima:
-        system, instance = self.system, self.instance
+    @cached_property
+    def _open_loop(self) -> tuple[float, float]:
+        return open_loop(self.system)
+
+    def solve(self, weights: Floats) -> Optima:
+        firsts = range(0, len(weights), self._batch)
+        return Optima.joined(*(self._solve(weights[at : at + self._batch]) for at in firsts))
+
+    def _solve(self, weights: Floats) -> Optima:
+        system, instance, k = self.system, self.instance, len(weights)
         with np.errstate(over="ignore", invalid="ignore"):
             feedback, steepest = optimal_feedback(system, weights)
             free = moments(system, feedback)
-            values, slack = free.values, np.zeros(len(weights))
-            bounds = (values * weights).sum(axis=1)
-            bounds[~(_dearest_escape(system, steepest) <= system.penalty * weights.sum(axis=1))] = 0
-            if system.noise:
-                slack = clipping_bound(system, free, self._limited)
+            bounds = (free.values * weights).sum(axis=1)
+            bounds[~(np.isfinite(bounds) & (escape_cost(system, steepest) <= system.penalty))] = 0
+            slack = clipping_bound(system, free, self._open_loop) if system.noise else np.zeros(k)
+        size = sum(system.controls.shape) + 8
+        self.work += k * (len(feedback.gains) + len(free.lengths)) * size**3
         policies = [
             RegulatorPolicy(system, instance.warp, instance.warp_seed, each, self._no_plan)
             for each in weights
         ]
+        found = Optima(weights, free.values, slack, bounds, policies)
         if not system.noise:
             inside = abs(free.means).max(axis=(0, 2)) <= system.action_limit
             for row in np.flatnonzero(~(inside & stays_finite(free))):
-                values[row] = Evaluator(instance, 2, 0).evaluate(policies[row]).value
-        return Optima(values, slack, np.nan_to_num(bounds, neginf=0.0), policies)
+                self._keep_to_the_limit(found, int(row))
+        return found
+
+    def _keep_to_the_limit(self, found: Optima, row: int) -> None:
+        """Without noise one episode gives a value, and the best policy is a plan."""
+        check_playable(self.system, 100)
+        policy = found.policies[row]
+        if self._planner:
+            plan, bound = self._planner.solve(policy.weights)
+            found.bounds[row] = np.fmin(found.bounds[row], bound)
+            found.policies[row] = dataclasses.replace(policy, plan=plan)
+            self.work += 40 * plan.size**3
+        self.work += 10**6 + 10**5 * min(self.system.steps, 1000) + 1000 * self.system.steps
+        found.values[row] = Evaluator(self.instance, 2, 0).evaluate(found.policies[row]).value
 
 
-def _dearest_escape(system: System, steepest: Floats) -> Floats:
-    """A bound on the least cost to come, without limits, from where an episode can diverge.
+def check_playable(system: System, episodes: int) -> None:
+    if system.steps * episodes > _MOST_PLAYED:
+        raise TooLargeError(
+            f"the best actions reach action_limit={system.action_limit:g}, so values must come "
+            f"from play, and {system.steps:,} steps are too many: raise the limit, or give a "
+            f"horizon of at most {_MOST_PLAYED // episodes:,}"
+        )
 
-    While the penalty is above it, no policy gains by ending its episode.
-    """
-    n, m = system.controls.shape
-    moves = np.linalg.norm(np.hstack([system.dynamics, system.controls, np.eye(n)]))
-    squares = moves**2 * (2 * n + m) * DIVERGED**2
-    # Staying near the goals, against the noise, costs a step far less than such a state does.
-    return np.asarray(2 * (steepest + system.action_costs.max()) * squares)
+
+def linear_value(instance: "RegulatorInstance", policy: Policy) -> Floats | None:
+    """The value under noise of a policy that is linear in the state and all but never clipped."""
+    system, feedback = instance.system, _feedback_of(instance, policy)
+    if feedback is None or system.steps > MOST_STEPS:
+        return None
+    with np.errstate(over="ignore", invalid="ignore"):
+        free = moments(system, feedback)
+        slack = clipping_bound(system, free, open_loop(system))[0]
+    exact = np.isfinite(slack) and slack <= ROUNDING * abs(free.values).max()
+    return free.values[0] if exact else None
+
+
+def _feedback_of(instance: "RegulatorInstance", policy: Policy) -> Feedback | None:
+    system = instance.system
+    if type(policy) is RegulatorPolicy:
+        same_warp = (policy.warp, policy.warp_seed) == (instance.warp, instance.warp_seed)
+        same = same_warp and all(map(np.array_equal, policy.system, system))
+        return policy.feedback() if same else None
+    if type(policy) is not NetworkPolicy or policy.hidden or policy.discrete or instance.warp:
+        return None
+    (n, m), shown = system.controls.shape, instance.simulator.params.shown
+    fits = (len(policy.centre), len(policy.low)) == (n + len(shown), m)
+    if not fits or np.minimum(-policy.low, policy.high).min() < system.action_limit:
+        return None
+    layer = policy.weights.reshape(m, -1)
+    gains = layer[:, 1:] * policy.scale
+    offsets = layer[:, 0] + gains @ (np.concatenate([np.zeros(n), shown]) - policy.centre)
+    return Feedback(gains[None, None, :, :n], offsets[None, None])

@@ -11,7 +11,7 @@ from morl.errors import TooLargeError
 MOST_STEPS = 20_000
 """A recursion that has not settled by then is given up."""
 
-_SETTLED = 1e-14
+_SETTLED = 1e-13
 _CHECK_EVERY = 16
 
 
@@ -147,4 +147,6 @@ def _pseudoinverse(matrices: Floats) -> Floats:
     roots = np.sqrt(np.einsum("kii->ki", matrices).clip(min=0))
     roots[roots == 0] = 1
     scales = roots[:, :, None] * roots[:, None]
-    return np.asarray(np.linalg.pinv(np.nan_to_num(matrices / scales), 1e-13, True) / scales)
+    return np.asarray(
+        np.linalg.pinv(np.nan_to_num(matrices / scales), 1e-13, hermitian=True) / scales
+    )
