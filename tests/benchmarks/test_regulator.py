@@ -14,6 +14,7 @@ from morl.benchmarks import Regulator
 from morl.benchmarks.regulator import clipping, riccati, warp
 from morl.core import policy_arrays
 from morl.core.network_policy import NetworkPolicy
+from morl.core.solutions import SolutionSet
 from morl.evaluation.evaluator import Evaluator
 from morl.metrics.regret import spread_weights
 from morl.results.store import ResultStore
@@ -105,7 +106,6 @@ def test_long_horizons_agree_with_the_algebraic_equation(horizon, gamma):
     [
         ("published", 2, 100, -310, 160, 1.1645847),
         ("published", 3, 100, -500, 350, 0.8475702),
-        ("published-noisy", 2, 100, -310, 160, 0.99625),
     ],
 )
 def test_the_published_hypervolumes(preset, d, parts, corner, side, published):
@@ -114,6 +114,26 @@ def test_the_published_hypervolumes(preset, d, parts, corner, side, published):
     values, _ = instance.best_linear(np.diff(cuts, prepend=0, append=parts))
     volume = metrics.hypervolume(values, [corner] * d) / side**d
     assert volume == pytest.approx(published, abs=1e-5)
+
+
+def test_under_noise_the_published_gains_fall_just_short_of_the_optimum():
+    """They are those of the infinite horizon, and are played for 30 steps."""
+    instance, weights = (
+        Regulator(preset="published-noisy").instance(0),
+        spread_weights(101, 2)[1:-1],
+    )
+    blank, root, values = NetworkPolicy.blank(instance.simulator), 0.9**0.5 * np.eye(2), []
+    for each in weights:
+        Q, R = np.diag(0.1 + 0.8 * each), np.diag(0.9 - 0.8 * each)
+        P = linalg.solve_discrete_are(root, root, Q, R)
+        layer = np.column_stack([np.zeros(2), -np.linalg.solve(R + 0.9 * P, 0.9 * P)])
+        values.append(morl.evaluate(instance, blank.with_weights(layer)).value)
+    theirs, ours = (
+        metrics.hypervolume(each, [-310, -310]) / 160**2
+        for each in (values, instance.best_linear(weights)[0])
+    )
+    assert theirs == pytest.approx(0.99625, abs=1e-5)
+    assert theirs < ours < theirs + 1e-3
 
 
 @pytest.mark.parametrize(
@@ -316,7 +336,9 @@ def test_preference_regret_is_exact_between_the_points_of_the_reference():
         metrics.preference_regret(answer.values, front.values, weights=answer.weights)
         < regret - 0.01
     )
-    assert morl.score(answer, front)["preference_regret"] == pytest.approx(regret)
+    assert morl.score(SolutionSet(answer.values, weights=answer.weights), front)[
+        "preference_regret"
+    ] == pytest.approx(regret)
 
 
 def test_a_results_folder_is_scored_against_the_exact_optimum(tmp_path):

@@ -2,7 +2,8 @@
 
 import itertools
 import math
-from typing import Any, ClassVar, Literal
+from functools import cached_property
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -59,82 +60,111 @@ class Regulator(Family[RegulatorInstance]):
     def draw(self, draws: Draws) -> dict[str, Any]:
         if self.preset:
             return _published(self.n_objectives, noisy=self.preset == "published-noisy")
-        shared = {"noise": _NOISE, "action_limit": 1.0}
-        shared |= {key: self.fixed[key] for key in _SHARED if key in self.fixed}
-        dynamics, controls = self._dynamics(draws), self._normal(draws, "B", self.n_actions)
-        controls /= math.sqrt(self.n_actions)
-        goals, start = self._places(draws, dynamics, controls)
-        system = RegulatorInstance(**shared).system._replace(
-            dynamics=dynamics,
-            controls=controls,
-            state_costs=self._costs(draws, "Q", self.n_states) / self.n_states,
-            action_costs=self._costs(draws, "R", self.n_actions) / self.n_actions,
-            goals=goals,
-            start=start,
-        )
-        system = _in_unit(system, _action_unit(system))
-        return shared | {key: _rounded(getattr(system, key)) for key in _DRAWN}
+        source = _Source(draws, self.spread, self._common if self.spread < 1 else 0)
+        system = self._system(source)
+        return self._shared | {key: getattr(system, key) for key in _DRAWN}
 
     def accepts(self, instance: RegulatorInstance) -> bool:
-        """All objectives conflict and count, doing nothing is bad, and a warp would matter."""
-        if self.preset:
-            return True
-        system, d = instance.system, self.n_objectives
-        weights = _probes(d)
-        feedback = optimal_feedback(system, weights)[0]
-        best = moments(system, feedback).values
-        losses = best[:d].diagonal() - best[:d]  # of objective j, where i alone counts
-        widest = losses.max()
-        idle = Feedback(*(np.zeros_like(part[:1, :1]) for part in feedback))
-        nothing = moments(system._replace(steps=min(system.steps, 1000)), idle).values
-        # Less noise lets a linear policy keep to states where the shifts are alike.
-        bendable = system.noise < _NOISE or cost_of_shifts(system) > 0.45 * widest
-        return bendable and bool(
-            losses[~np.eye(d, dtype=bool)].min() > 0.05 / d**2 * widest
-            and losses.max(axis=0).min() > 0.15 * widest
-            and ((best - nothing) * weights).sum(axis=1).min() > 0.5 * widest
-        )
+        return bool(self.preset) or _qualifies(instance.system)
 
     def advice(self) -> str:
         return "give the system more actions, a longer horizon or a larger gamma"
 
-    def _normal(self, draws: Draws, name: str, columns: int, rows: int = 0) -> Floats:
+    @property
+    def _shared(self) -> dict[str, Any]:
+        given = {key: self.fixed[key] for key in _SHARED if key in self.fixed}
+        return {"noise": _NOISE, "action_limit": 1.0} | given
+
+    @cached_property
+    def _common(self) -> int:
+        """The first common system that qualifies with many goals."""
+        for common in range(self.max_tries):
+            source = _Source(Draws("goals", common), 0.0, common)
+            if all(_qualifies(self._system(source)) for _ in range(2)):
+                return common
+        raise ValueError(f"no system qualified in {self.max_tries} tries: {self.advice()}")
+
+    def _system(self, source: "_Source") -> System:
+        n, m, d = self.n_states, self.n_actions, self.n_objectives
+        dynamics, controls = _dynamics(source, n), source.normal("B", n, m) / math.sqrt(m)
+        goals, start = _places(source.draws, dynamics, controls, d)
+        system = RegulatorInstance(**self._shared).system._replace(
+            dynamics=dynamics,
+            controls=controls,
+            state_costs=_costs(source, "Q", n, d) / n,
+            action_costs=_costs(source, "R", m, d) / m,
+            goals=goals,
+            start=start,
+        )
+        system = _in_unit(system, _action_unit(system))
+        rounded: dict[str, Any] = {key: _rounded(getattr(system, key)) for key in _DRAWN}
+        return system._replace(**rounded)
+
+
+class _Source(NamedTuple):
+    draws: Draws
+    spread: float
+    common: int
+
+    def normal(self, name: str, rows: int, columns: int) -> Floats:
         """Standard normal entries, with a part that all of the family's instances share."""
-        shape = rows or self.n_states, columns
-        own = self.spread * _normal(draws, *shape)
+        own = self.spread * _normal(self.draws, rows, columns)
         if self.spread == 1:
             return own
-        return own + math.sqrt(1 - self.spread**2) * _normal(Draws("regulator", name), *shape)
+        shared = _normal(Draws("regulator", name, self.common), rows, columns)
+        return own + math.sqrt(1 - self.spread**2) * shared
 
-    def _dynamics(self, draws: Draws) -> Floats:
-        n = self.n_states
-        matrix = np.eye(n) + 0.7 * self._normal(draws, "A", n) / math.sqrt(n)
-        radius = 0.975 + 0.125 * math.erf(self._normal(draws, "radius", 1, 1).item() / math.sqrt(2))
-        return np.asarray(matrix * radius / abs(np.linalg.eigvals(matrix)).max())
 
-    def _costs(self, draws: Draws, name: str, size: int) -> Floats:
-        """Each objective cares most about directions of its own."""
-        rank, d = (size + 1) // 2, self.n_objectives
-        factors = self._normal(draws, name, rank, d * size).reshape(d, size, rank)
-        costs = factors @ factors.swapaxes(1, 2)
-        costs *= 0.8 * size / np.einsum("dii->d", costs)[:, None, None]
-        return np.asarray((costs + costs.swapaxes(1, 2)) / 2 + 0.2 * np.eye(size))
+def _dynamics(source: _Source, n: int) -> Floats:
+    """Its spectral radius is uniform from 0.85 to 1.1."""
+    matrix = np.eye(n) + 0.7 * source.normal("A", n, n) / math.sqrt(n)
+    radius = 0.975 + 0.125 * math.erf(source.normal("radius", 1, 1).item() / math.sqrt(2))
+    return np.asarray(matrix * radius / abs(np.linalg.eigvals(matrix)).max())
 
-    def _places(self, draws: Draws, dynamics: Floats, controls: Floats) -> tuple[Floats, Floats]:
-        """Goals at which the state can be held, and a start on the other side of the origin."""
-        (n, m), d = controls.shape, self.n_objectives
-        rank = min(n, m)
-        at_rest = np.hstack([dynamics - np.eye(n), controls])
-        drawn = _normal(draws, n + m, rank)
-        held = (drawn - at_rest.T @ np.linalg.solve(at_rest @ at_rest.T, at_rest @ drawn))[:n]
-        basis = np.linalg.solve(np.linalg.cholesky(held.T @ held), held.T) * math.sqrt(n / rank)
-        # A Latin hypercube keeps the goals apart.
-        levels = np.array([draws.shuffled(np.linspace(-0.6, 0.6, d)) for _ in range(rank)]).T
-        centre = np.array([draws.choice((-1, 1)) for _ in range(rank)])
-        places = np.vstack([centre + levels, -centre]) @ basis
-        places[-1] += 0.5 * _normal(draws, 1, n)[0]
-        places /= math.sqrt(np.mean(places**2))
-        return places[:-1], places[-1]
+
+def _costs(source: _Source, name: str, size: int, d: int) -> Floats:
+    """Each objective cares most about directions of its own."""
+    rank = (size + 1) // 2
+    factors = source.normal(name, d * size, rank).reshape(d, size, rank)
+    costs = factors @ factors.swapaxes(1, 2)
+    costs *= 0.8 * size / np.einsum("dii->d", costs)[:, None, None]
+    return np.asarray((costs + costs.swapaxes(1, 2)) / 2 + 0.2 * np.eye(size))
+
+
+def _places(draws: Draws, dynamics: Floats, controls: Floats, d: int) -> tuple[Floats, Floats]:
+    """Goals at which the state can be held, and a start on the other side of the origin."""
+    n, m = controls.shape
+    rank = min(n, m)
+    at_rest = np.hstack([dynamics - np.eye(n), controls])
+    drawn = _normal(draws, n + m, rank)
+    held = (drawn - at_rest.T @ np.linalg.solve(at_rest @ at_rest.T, at_rest @ drawn))[:n]
+    basis = np.linalg.solve(np.linalg.cholesky(held.T @ held), held.T) * math.sqrt(n / rank)
+    # A Latin hypercube keeps the goals apart.
+    levels = np.array([draws.shuffled(np.linspace(-0.6, 0.6, d)) for _ in range(rank)]).T
+    centre = np.array([draws.choice((-1, 1)) for _ in range(rank)])
+    places = np.vstack([centre + levels, -centre]) @ basis
+    places[-1] += 0.5 * _normal(draws, 1, n)[0]
+    places /= math.sqrt(np.mean(places**2))
+    return places[:-1], places[-1]
+
+
+def _qualifies(system: System) -> bool:
+    """All objectives conflict and count, doing nothing is bad, and a warp would matter."""
+    d = len(system.goals)
+    weights = _probes(d)
+    feedback = optimal_feedback(system, weights)[0]
+    best = moments(system, feedback).values
+    losses = best[:d].diagonal() - best[:d]  # of objective j, where i alone counts
+    widest = losses.max()
+    idle = Feedback(*(np.zeros_like(part[:1, :1]) for part in feedback))
+    nothing = moments(system._replace(steps=min(system.steps, 1000)), idle).values
+    # Less noise lets a linear policy keep to states where the shifts are alike.
+    bendable = system.noise < _NOISE or cost_of_shifts(system) > 0.45 * widest
+    return bendable and bool(
+        losses[~np.eye(d, dtype=bool)].min() > 0.05 / d**2 * widest
+        and losses.max(axis=0).min() > 0.15 * widest
+        and ((best - nothing) * weights).sum(axis=1).min() > 0.5 * widest
+    )
 
 
 def _published(d: int, noisy: bool) -> dict[str, Any]:

@@ -135,41 +135,48 @@ class _Search:
 
     def pareto(self, aim: float) -> tuple[Ints, float]:
         """The rows of a set, and its additive ε."""
+        if self.d > 3:  # the bounds will soon be too many, so the points must be well placed
+            self.convex(5 * aim)
         # It stands for minus infinity.
         floor = self.found.values.min(axis=0) - 1e9 * (self.span + self.rounding) - 1
-        corners, known, full = floor[None], 0, False
+        corners, known = floor[None], 0
         for rounds_left in reversed(range(_MOST_ROUNDS)):
-            found, margin, was_full = self.found, self._margin(), full
+            found, margin = self.found, self._margin()
             corners, known = _raised(corners, found.values, known, floor)
-            full = known < len(found.values)
             planes = np.column_stack([found.weights, -found.bounds])
             steps = -best_linear(planes, np.column_stack([corners, np.ones(len(corners))]))
             order = np.argsort(-steps, kind="stable")
             due = order[steps[order] > max(aim - margin, aim / 2)]
-            if not (len(due) and rounds_left and self.affordable > 2) or was_full:
+            full = self.d > 4 or known < len(found.values) or self.affordable <= 2
+            if full or not (len(due) and rounds_left):
                 break
-            self.solve(self._between(corners[due], floor, steps[due] / aim)[: self.affordable])
+            far, excess = corners[due], steps[due] / aim
+            weights = self._between(far, excess) if self.d == 2 else self._facing(far)
+            self.solve(weights[: self.affordable])
             if len(self.found.values) == len(found.values):
                 break
         return np.arange(known), float(abs(steps.max()) + margin)
 
-    def _between(self, corners: Floats, floor: Floats, excess: Floats) -> Floats:
-        """For each local lower bound, weights between those of the points that form it."""
+    def _facing(self, corners: Floats) -> Floats:
+        """The normals of the facets of the values' hull that lie diagonally above the bounds."""
+        values = self.found.values
+        normals = corner_weights(values)
+        heights = best_linear(values, normals)
+        parts = blocks(len(corners), len(normals))
+        facets = [(heights - corners[some] @ normals.T).argmin(axis=1) for some in parts]
+        return normals[list(dict.fromkeys(np.concatenate(facets).tolist()))]
+
+    def _between(self, corners: Floats, excess: Floats) -> Floats:
+        """With two objectives: enough weights between those of the points beside each bound."""
         values, weights = self.found.values, self.found.weights
-        if self.d == 2:
-            order = np.argsort(weights[:, 0])
-            rising, shares = np.maximum.accumulate(values[order, 0]), weights[order, 0]
-            after = np.searchsorted(rising, corners[:, 0], "right").clip(1, len(order) - 1)
-            # Far from the aim, evenly spaced weights would give unevenly spaced points.
-            counts = np.where(excess > 16, 4, np.ceil(1.05 * excess)).clip(min=2).astype(int)
-            cuts = map(np.linspace, shares[after - 1], shares[after], counts + 1)
-            first = np.unique(np.concatenate([each[1:-1] for each in cuts]))
-            return np.column_stack([first, 1 - first])
-        parts = [corners[some, None] for some in blocks(len(corners), values.size)]
-        sums = np.concatenate([(values >= part).all(axis=2) @ weights for part in parts])
-        sums = (sums + 1e-12) * (corners > floor)
-        sums /= sums.sum(axis=1, keepdims=True)
-        return np.asarray(sums[np.sort(np.unique(sums.round(9), axis=0, return_index=True)[1])])
+        order = np.argsort(weights[:, 0])
+        rising, shares = np.maximum.accumulate(values[order, 0]), weights[order, 0]
+        after = np.searchsorted(rising, corners[:, 0], "right").clip(1, len(order) - 1)
+        # Far from the aim, evenly spaced weights would give unevenly spaced points.
+        counts = np.where(excess > 16, 4, np.ceil(1.05 * excess)).clip(min=2).astype(int)
+        cuts = map(np.linspace, shares[after - 1], shares[after], counts + 1)
+        first = np.unique(np.concatenate([each[1:-1] for each in cuts]))
+        return np.column_stack([first, 1 - first])
 
     def _margin(self) -> float:
         return 2 * float(self.found.slack.max()) + self.rounding
