@@ -15,7 +15,8 @@ from morl.experiments.problems import Problems, split
 from morl.experiments.sweeps import Choice, expand, labels
 from morl.results.keys import digest
 from morl.solving.factories import SolverFactory, all_settings, find_solver
-from morl.solving.user_code import local_modules, pack
+from morl.solving.module_state import pack_with_state
+from morl.solving.user_code import local_modules
 
 Seconds = Annotated[float, Field(gt=0)]
 
@@ -75,6 +76,7 @@ class Roster:
         self, lineup: Lineup, factory: SolverFactory, keys: SolverKeys, choice: Choice
     ) -> None:
         solver = factory.build(choice.settings)
+        used = factory.defined_by if factory.code else None
         entry = SolverEntry(
             label=keys.label or factory.label,
             name=factory.name,
@@ -82,7 +84,7 @@ class Roster:
             version=solver.version,
             code=factory.code,
             time_limit=keys.time_limit or self._time_limit,
-            packed=pack(solver, local_modules([factory.defined_by])),
+            packed=pack_with_state(solver, used, local_modules([factory.defined_by])),
         )
         # A given label may stand for other settings in another benchmark; a made-up one may not.
         slot = digest(keys.label, repr(choice.swept)) if keys.label else entry.identity + entry.code

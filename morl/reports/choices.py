@@ -12,9 +12,9 @@ from pydantic import Field, field_validator
 from morl.core.files import PathLike, read_text
 from morl.core.settings import Settings, SettingsError
 from morl.errors import InputError, unknown_name
-from morl.reports.groups import NOT_SOLVERS, Group
+from morl.reports.groups import Group
 from morl.reports.measures import Measure, metric
-from morl.results.records import Results
+from morl.results.records import REFERENCES, Results
 from morl.scoring.columns import metric_columns
 from morl.scoring.runs import Scored
 
@@ -207,7 +207,7 @@ def chosen_runs(scored: Scored, choices: Choices) -> Scored:
         return [
             replace(each, solver=named(each.solver), benchmark=named(each.benchmark))
             for each in records
-            if each.solver in (choices.solvers or [each.solver]) or each.solver in NOT_SOLVERS
+            if each.solver in (choices.solvers or [each.solver]) or each.solver in REFERENCES
             if each.benchmark in (choices.benchmarks or [each.benchmark])
         ]
 

@@ -12,13 +12,12 @@ import pandas as pd
 from morl.core.arrays import Flags, Floats, Ints
 from morl.reports.measures import Measure, metric
 from morl.reports.style import looks
-from morl.results.records import Failure
+from morl.results.records import REFERENCES, Failure
 from morl.scoring.runs import Scored, gammas_of, name_gammas
 from morl.scoring.significance import moments
 
 _MOST_STEPS_DRAWN = 200
 MOST_WEIGHT_SETS = 4
-NOT_SOLVERS = "pareto reference", "convex reference", "optimum"
 
 
 class History(NamedTuple):
@@ -339,7 +338,7 @@ def _lost_runs(scored: Scored) -> dict[str, list[Failure]]:
     seen = {(run.benchmark, run.instance, run.solver, run.seed) for run in results.runs}
     for each in *results.failures, *results.unsupported, *results.damaged:
         key = each.benchmark, each.instance, each.solver, each.seed
-        if key not in seen and each.solver not in NOT_SOLVERS:
+        if key not in seen and each.solver not in REFERENCES:
             seen.add(key)
             lost[each.benchmark].append(each)
     return lost

@@ -46,8 +46,8 @@ def warnings(scored: Scored, groups: Sequence[Group] = ()) -> list[str]:
         found.append(f"{_counted(results.missing, 'run')} remain: run the experiment again.")
     if results.outdated:
         found.append(
-            "An earlier version of the evaluator made this folder, and some of its numbers may be "
-            "wrong: run the experiment again, which keeps the runs that still hold."
+            "An earlier version of the evaluator made some of these runs, and their numbers may be "
+            "wrong: run the experiment again, which keeps those that still hold, or record anew."
         )
     if missed := [text for each in results.instances.values() for text in each.missed_aims]:
         found.append(
@@ -148,7 +148,7 @@ def _rerun_blocks(scored: Scored) -> Iterator[Block]:
     results = scored.results
     if results.source:
         yield "In the folder of this page, this command resumes the experiment or repeats it:"
-        yield Code("morl run experiment.toml --out .")
+        yield Code(f"morl run {results.source_file} --out .")
         yield Code(results.source.strip())
     sources = {run.source for run in results.runs}
     if SHIPPED in sources:

@@ -37,7 +37,7 @@ def assemble(
     places = places_of(problems, contents, [runs[0] for runs in trainings])
     current = [runs for runs in trainings if not _list_stale(runs, results, problems)]
     results.runs.extend(places.place(current))
-    results.damaged.extend(_damage(outside))
+    results.damaged.extend(_damage(outside, results.runs))
     for plan in places.benchmarks:
         results.benchmarks.append(benchmark := problems.benchmark_record(plan, results.failures))
         for name in (name for name in benchmark.instances if name not in results.instances):
@@ -93,12 +93,12 @@ def _list_stale(runs: list[Run], results: Results, problems: ProblemStore) -> bo
     return bool(stale)
 
 
-def _damage(histories: list[History]) -> Iterator[Failure]:
+def _damage(histories: list[History], runs: list[Run]) -> Iterator[Failure]:
+    placed = {run.key: run for run in runs}
     for history in histories:
+        run = placed.get(history.next_log.parent.name)
         for fault in history.faults:
-            yield (
-                _failure(history.runs[0], fault) if history.runs else Failure("", "", "", 0, fault)
-            )
+            yield _failure(run, fault) if run else Failure("", "", "a recorded run", 0, fault)
 
 
 def _failure(run: Run, reason: str) -> Failure:

@@ -11,8 +11,9 @@ import numpy as np
 from morl.metrics.welfare import NAMED
 from morl.solving.factories import plain
 from morl.solving.fingerprints import fingerprint
+from morl.solving.module_state import pack_with_state
 from morl.solving.running import checked_aim
-from morl.solving.user_code import import_named, local_modules, pack
+from morl.solving.user_code import import_named, local_modules
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -57,7 +58,8 @@ class Aim:
         return f"{self.written['name']}({given})".removesuffix("()")
 
     def packed(self) -> bytes:
-        return pack((self.function, self.criterion), local_modules([self.function]))
+        own = self.function if self.code else None
+        return pack_with_state((self.function, self.criterion), own, local_modules([own]))
 
 
 def unpacked_aim(packed: bytes | None) -> dict[str, Any]:

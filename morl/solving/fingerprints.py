@@ -12,7 +12,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -25,7 +25,10 @@ from morl.envs.foreign import GymnasiumInstance
 from morl.evaluation.returns.utility import CheckedUtility
 from morl.solving import inputs
 from morl.solving.contents import ATOMS, contents, holds_native_data, is_plumbing, shows_all
-from morl.solving.user_code import files_imported_by, home_module, is_local
+from morl.solving.user_code import files_imported_by, home_module, is_importable, is_local
+
+Variable: TypeAlias = tuple[str, str]
+"""A module, or a class as `module:name`, and the name of one of its variables."""
 
 _PYTHONS = ("__", "_abc_")  # what Python itself keeps in a class
 _LIBRARIES = {"numpy", "scipy", "pandas", "sklearn", "torch", "jax", "jaxlib", "flax", "optax"}
@@ -41,6 +44,16 @@ def fingerprint(thing: Any, by_repr: bool = False) -> str:
     `by_repr` knows libraries' objects only as they print, so a network stays the same as it learns.
     """
     return digest(_Description(thing, by_repr).whole())[:16]
+
+
+def named_variables(thing: Any) -> dict[Variable, Any]:
+    """The variables that a thing uses, of those modules and classes that a worker imports."""
+    collections.deque((found := _Description(thing)).whole(), maxlen=0)
+    return {
+        (owner, name): value
+        for (owner, name), value in found.variables.items()
+        if is_importable(owner.partition(":")[0]) and "<locals>" not in owner
+    }
 
 
 def declare_inputs(*things: Any) -> None:
@@ -140,6 +153,7 @@ class _Description:
         self._strings: set[str] = set()
         self._needs_files = self._reads_environment = False
         self.code: set[str] = set()
+        self.variables: dict[Variable, Any] = {}
         self.is_opaque = False
 
     def whole(self) -> Iterator[str]:
@@ -205,8 +219,10 @@ class _Description:
         if inspect.isfunction(thing) and self._follows(thing):
             return self._function_parts(thing)
         if inspect.isclass(thing) and self._follows(thing):
-            self.code.add(f"{thing.__module__}:{thing.__qualname__}")
+            self.code.add(owner := f"{thing.__module__}:{thing.__qualname__}")
             members = vars(thing).items()
+            constants = {k: v for k, v in members if isinstance(v, (*ATOMS, list, tuple))}
+            self.variables |= {(owner, k): v for k, v in constants.items() if k[0] != "_"}
             own = [v for k, v in members if inspect.isfunction(v) or not k.startswith(_PYTHONS)]
             return _source(thing), thing.__bases__, own
         if isinstance(thing, np.vectorize):
@@ -292,6 +308,8 @@ class _Description:
     def _named(self, scope: dict[str, Any], names: list[str]) -> list[Any]:
         used = {name: scope[name] for name in names if name in scope}
         for name, value in used.items():
+            if not isinstance(value, ModuleType) and getattr(value, "__name__", None) != name:
+                self.variables[str(scope.get("__name__")), name] = value
             if not (callable(value) or isinstance(value, ModuleType)):
                 self.code.add(f"{scope.get('__name__')}:{name}")
             if isinstance(value, list | dict):  # another module may know it by another name

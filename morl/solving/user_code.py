@@ -92,6 +92,12 @@ def _import_root(module: ModuleType) -> Path | None:
     return place.parents[len(parts) - 1] if place.parts[-len(parts) :] == parts else None
 
 
+def is_importable(module_name: str) -> bool:
+    """Whether a worker imports this module of the user's, in place of being sent its code."""
+    own = is_local(module_name) and module_name != "__main__"
+    return own and _import_root(sys.modules[module_name]) is not None
+
+
 def files_imported_by(module: ModuleType, names: Iterable[str]) -> dict[str, bytes]:
     """The user's files that importing these names in `module` may run. Nothing is imported."""
     root = Path.cwd()

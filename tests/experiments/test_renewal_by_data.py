@@ -1,10 +1,13 @@
 """A run is made anew when the data that it used have changed, and only then."""
 
+import importlib
 from pathlib import Path
 
 import pytest
 
 import morl
+from morl.experiments.loading import load_experiment
+from morl.experiments.runner import run_experiment
 
 pytestmark = pytest.mark.usefixtures("undrawn", "workspace")
 
@@ -53,3 +56,27 @@ def test_a_changed_file_of_settings_gives_new_runs(holder, peer):
         calls.append(len(Path("calls.log").read_text().split()))
     assert calls == [2, 2, 4] and utilities[0] == utilities[1]
     assert len(utilities[2]) == 2 and min(utilities[2]) > max(utilities[0])
+
+
+SET_LATER = """
+import numpy as np
+import later_settings
+UNSET, TABLE = object(), np.zeros(2)
+class Rates:
+    time = 1.0
+def solve(env, steps, seed, given=None):
+    unset = lambda value=UNSET: value is UNSET
+    yield [[later_settings.GOLD + TABLE[0], -Rates.time * unset()]]
+    TABLE[0] += 100
+"""
+
+
+def test_a_worker_gets_what_the_program_has_set_in_a_module(workspace, monkeypatch):
+    Path("set_later.py").write_text(SET_LATER)
+    Path("later_settings.py").write_text("GOLD = 0")
+    monkeypatch.syspath_prepend(workspace)
+    module = importlib.import_module("set_later")
+    module.TABLE[0], module.Rates.time, module.later_settings.GOLD = 0.25, 7.0, 0.125
+    experiment = load_experiment({**KEYS, "solvers": [module.solve]})
+    runs = run_experiment(experiment, "out", jobs=1).runs
+    assert [run.checkpoints[-1].values.tolist() for run in runs] == [[[0.375, -7.0]]] * 2
