@@ -1,6 +1,7 @@
 """The problems that a command line names: by an instance file, or by a Gymnasium id."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -24,18 +25,21 @@ def instances_named(
     horizon: int | None = None,
     kwargs: dict[str, Any] | None = None,
     explore: bool = False,
+    objectives: Sequence[int] | None = None,
+    wrappers: Sequence[Any] | None = None,
 ) -> list[Instance]:
     """`gamma` and `horizon` change a file's instances too."""
     if not is_gymnasium_id(source):
         if kwargs or explore:
             raise InputError(f"--kwargs and --explore are for a Gymnasium id, not for {source}")
+        if objectives is not None or wrappers:
+            raise InputError(f"objectives and wrappers are for a Gymnasium id, not for {source}")
         changes = {k: v for k, v in (("gamma", gamma), ("horizon", horizon)) if v is not None}
         return [each.replace(**changes) if changes else each for each in load_instances(source)]
     if gamma is None:
         raise InputError(f"the front of {source} depends on the discount: give it, as --gamma 0.99")
     from morl.benchmarks.twins import instance_from_gymnasium
 
+    keys: dict[str, Any] = {"kwargs": kwargs, "objectives": objectives, "wrappers": wrappers}
     name = source.as_posix()
-    return [
-        instance_from_gymnasium(name, gamma=gamma, horizon=horizon, kwargs=kwargs, explore=explore)
-    ]
+    return [instance_from_gymnasium(name, gamma=gamma, horizon=horizon, explore=explore, **keys)]

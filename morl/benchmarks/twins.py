@@ -1,10 +1,10 @@
 """From MO-Gymnasium's ids and keywords to our compiled instances of the same problems."""
 
-import contextlib
+import difflib
 import inspect
 import json
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,7 +21,7 @@ from morl.core.registry import DOMAINS
 from morl.core.seeds import whole_number
 from morl.core.solutions import FrontKind, Reference
 from morl.envs.foreign import GymnasiumInstance
-from morl.errors import TooLargeError, UnsupportedError, import_extra, unknown_name
+from morl.errors import InputError, TooLargeError, UnsupportedError, import_extra, unknown_name
 from morl.reference.fronts import reference_front
 
 _ENDLESS = 2**53
@@ -33,6 +33,8 @@ def instance_from_gymnasium(
     gamma: float = 1.0,
     horizon: int | None = None,
     kwargs: Mapping[str, Any] | None = None,
+    objectives: Sequence[int] | None = None,
+    wrappers: Sequence[Any] | None = None,
     explore: bool = False,
 ) -> Instance:
     """An instance of any registered Gymnasium or MO-Gymnasium environment.
@@ -53,6 +55,11 @@ def instance_from_gymnasium(
         as fishwood does, still ends when it would.
     kwargs
         As for `gymnasium.make`.
+    objectives
+        The parts of the reward to keep, counted from 0, after any wrappers.
+    wrappers
+        Each is a class or a function that takes the environment, or its name as `"module:Name"`.
+        Keywords go in a `functools.partial`, or in a mapping with its `"name"`.
     explore
         Build the model by search, which works for any registered environment that is finite and
         deterministic. It may have up to 50,000 states.
@@ -73,18 +80,25 @@ def instance_from_gymnasium(
     >>> len(morl.reference_front(instance))
     3
     """
-    keywords = dict(kwargs or {})
-    keywords.pop("render_mode", None)
-    asked = keywords.pop("max_episode_steps", None)
-    if horizon is not None or asked is not None:
-        asked = whole_number("horizon", asked if horizon is None else horizon, minimum=1)
-    limit: dict[str, Any] = {"horizon": asked} if asked else {}
-    original = GymnasiumInstance(env_id=id, kwargs=keywords, gamma=gamma, **limit)
+    keys: dict[str, Any] = {"kwargs": dict(kwargs or {}), "wrappers": wrappers or ()}
+    if keys["kwargs"].get("render_mode") == "human":  # each copy would open a window
+        del keys["kwargs"]["render_mode"]
+    if horizon is not None:
+        keys["horizon"] = whole_number("horizon", horizon, minimum=1)
+    kept = checked_objectives(objectives)
+    original = GymnasiumInstance(env_id=id, gamma=gamma, kept_objectives=kept, **keys)
     if explore:
         return explored_model(original)
-    if (twin := twin_if_any(original)) is original:
-        _ = original.simulator  # an unknown id shows here
-    return twin
+    _ = original.modelled.simulator  # an unknown id shows here
+    return original.modelled
+
+
+def checked_objectives(given: Any) -> tuple[int, ...] | None:
+    if given is None:
+        return None
+    if isinstance(given, str) or not isinstance(given, Iterable) or not (listed := list(given)):
+        raise InputError(f"objectives={given!r:.60} is not accepted: give a list, such as [0, 2]")
+    return tuple(whole_number("objectives", each) for each in listed)
 
 
 def known_id(id: str) -> str | None:
@@ -93,19 +107,17 @@ def known_id(id: str) -> str | None:
     return next((each for each in (name, f"{name}-v0") if each in _BUILDERS), None)
 
 
-def twin_if_any(instance: GymnasiumInstance) -> Instance:
-    with contextlib.suppress(UnsupportedError, TooLargeError):
-        return twin_of(instance) if known_id(instance.env_id) else instance
-    return instance
-
-
 def twin_of(given: GymnasiumInstance) -> Instance:
     """With the same discount and horizon, which may be infinite."""
     if (name := known_id(given.env_id)) is None:
+        close = difflib.get_close_matches(given.env_id, _BUILDERS, 1, 0.9)
         raise UnsupportedError(
-            f"there is no twin, though a finite environment without chance can be explored: "
-            f"{unknown_name('id', given.env_id, _BUILDERS)}"
+            "it has no twin, and only a finite environment without chance can be explored"
+            + "".join(f"; {each!r} has a twin" for each in close)
         )
+    if given.wrappers or given.kept_objectives:
+        key = "wrappers" if given.wrappers else "objectives"
+        raise UnsupportedError(f"{name} has no twin with `{key}`")
     import_extra("mo_gymnasium", "standard")
     keywords = {key: value for key, value in given.kwargs.items() if key != "render_mode"}
     original = GymnasiumInstance(env_id=name, kwargs=keywords)
@@ -135,7 +147,8 @@ def reference_of(
         return _computed(instance, kind, tolerance)
     if known_id(instance.env_id):
         try:
-            return _computed(twin_of(instance), kind, tolerance)
+            problem = instance if instance.kept_objectives else twin_of(instance)
+            return _computed(problem, kind, tolerance)
         except (UnsupportedError, TooLargeError) as error:
             warnings.warn(f"{instance.env_id} has no certified front: {error}", stacklevel=2)
     if (points := instance.declared_front()) is None:

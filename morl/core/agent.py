@@ -60,7 +60,8 @@ class Spaces:
             source, inner = problem, problem.unwrapped
             n_objectives = inner.reward_space.shape[0] if hasattr(inner, "reward_space") else 1
             gamma = getattr(getattr(inner, "instance", None), "gamma", 1.0)
-        seen, acts = copy.deepcopy((source.observation_space, source.action_space))
+        acts = getattr(source, "public_action_space", source.action_space)
+        seen, acts = copy.deepcopy((source.observation_space, acts))
         return cls(seen, acts, n_objectives, gamma)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from morl.core.files import PathLike, check_format, read_text, write_atomically
 from morl.core.instance import FORMAT, Instance
-from morl.core.registry import DOMAINS
+from morl.core.registry import DOMAINS, READERS
 from morl.errors import InputError
 
 _SPACE = re.compile(r"\s*")
@@ -37,7 +37,10 @@ def instance_from_dict(data: Mapping[str, Any]) -> Instance:
     check_format(keys.pop("format", 1), FORMAT, "the instance")
     if "domain" not in keys:
         raise InputError(f'an instance needs a "domain", one of: {", ".join(DOMAINS.names())}')
-    return DOMAINS[keys.pop("domain")].instance_type(**keys)
+    if (domain := keys.pop("domain")) == "gymnasium":
+        foreign: Instance = READERS[domain](keys)
+        return foreign
+    return DOMAINS[domain].instance_type(**keys)
 
 
 def as_instance(given: Instance | Mapping[str, Any]) -> Instance:

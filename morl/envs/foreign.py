@@ -1,19 +1,15 @@
-"""Someone else's Gymnasium environment as an instance, so that our solvers run on it.
-
-These rules are plain Python, so loops written with `rules_kernel` run uncompiled on them.
-"""
+"""Someone else's Gymnasium environment as an instance, so that our solvers run on it."""
 
 import contextlib
 import copy
+import dataclasses
 import importlib
 import math
 import sys
 import warnings
-import weakref
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import gymnasium
 import numpy as np
@@ -22,237 +18,34 @@ from gymnasium.envs.registration import EnvSpec, find_highest_version, parse_env
 from gymnasium.wrappers import TimeLimit
 from pydantic import Field
 
-from morl.core.arrays import Array, Flags, Floats, Stream
-from morl.core.compile.kernel import rules_parameters
-from morl.core.global_generators import global_generators_kept
+from morl.core.arrays import Floats
 from morl.core.instance import Instance
-from morl.core.random import below
+from morl.core.own_spaces import Coding, OwnLayout, flat_space
 from morl.core.registry import TWINS
 from morl.core.simulator import Simulator
-from morl.envs.generators import GENERATORS, force_draws, with_global_ones
-from morl.errors import InputError, UnsupportedError, from_extra
+from morl.core.solutions import FrontKind, SolutionSet
+from morl.envs import trials
+from morl.envs.foreign_rules import Params
+from morl.envs.named_wrappers import NamedWrapper, loaded_wrapper, named_wrappers
+from morl.errors import InputError, TooLargeError, UnsupportedError, from_extra
 
 LONGEST_EPISODE = 100_000
 """Without a discount or a time limit, an episode that lasts so long is taken not to end."""
-
-_TRIAL_STEPS = 1000
-_HARMLESS = (
-    *("Wrapper", "ObservationWrapper", "OrderEnforcing", "PassiveEnvChecker", "TimeLimit"),
-    *("RecordEpisodeStatistics", "MORecordEpisodeStatistics"),
-)
-
-
-@dataclass
-class Playing:
-    """An environment, with what it last gave."""
-
-    env: gymnasium.Env[Any, Any]
-    observation: Any = None
-    info: dict[str, Any] = field(default_factory=dict)
-    ends: tuple[bool, bool] = (False, False)  # terminated, truncated
-    steps: int = 0
-
-
-@rules_parameters
-class Params(NamedTuple):
-    make: Callable[[], gymnasium.Env[Any, Any]]
-    # Each state array stands for an environment of its own, so that the judge's episodes do not
-    # disturb a solver's.
-    by_state: dict[int, Playing]
-    name: str
-    must_end_by: int | None
-
-    def playing(self, state: Array) -> Playing:
-        if id(state) not in self.by_state:
-            self.by_state[id(state)] = Playing(self.make())
-            weakref.finalize(state, _close, self.by_state, id(state))
-        return self.by_state[id(state)]
-
-
-def _close(by_state: dict[int, Playing], key: int) -> None:
-    by_state.pop(key).env.close()
-
-
-def reset(params: Params, state: Array, rng: Stream) -> None:
-    now = params.playing(state)
-    now.observation, now.info = now.env.reset(seed=int(below(rng, 2**31)))
-    now.steps = 0
-
-
-def step(params: Params, state: Array, action: Any, rng: Stream, reward: Floats) -> bool:
-    now = params.playing(state)
-    space: Any = now.env.action_space
-    if isinstance(space, spaces.Discrete):
-        action = int(action + space.start)
-    else:
-        action = np.clip(np.reshape(action, space.shape), space.low, space.high).astype(space.dtype)
-    now.observation, paid, terminated, truncated, now.info = now.env.step(action)
-    reward[:], now.ends = reward_parts(paid, len(reward)), (bool(terminated), bool(truncated))
-    now.steps += 1
-    if now.steps == params.must_end_by and not any(now.ends):
-        raise endless_episode(params.name, f"has not ended after {now.steps:,} steps")
-    return any(now.ends)
-
-
-def observe(params: Params, state: Array, rng: Stream, observation: Array) -> None:
-    now = params.playing(state)
-    observation[:] = flat_observation(now.env.observation_space, now.observation)
-
-
-def legal(params: Params, state: Array, mask: Flags) -> None:
-    mask[:] = params.playing(state).info.get("action_mask", True)
-
-
-def reward_parts(paid: Any, count: int) -> Floats:
-    if len(parts := np.asarray(paid, dtype=float).ravel()) != count:
-        raise InputError(
-            f"the environment's first reward had {count} number{'s' * (count != 1)}, but then it "
-            f"paid {paid!r:.60}: every step must pay one for each objective"
-        )
-    return parts
-
-
-def endless_episode(env_id: str, how: str) -> InputError:
-    return InputError(
-        f"{env_id} has no time limit and an episode {how}, so with gamma=1 it has no value: "
-        "give a horizon, or a gamma below 1"
-    )
-
-
-def layers_of(env: gymnasium.Env[Any, Any]) -> list[Any]:
-    """The wrappers from the outside in, and then the environment itself."""
-    return [env, *layers_of(env.env)] if isinstance(env, gymnasium.Wrapper) else [env]
-
-
-def flat_observation(space: spaces.Space[Any], observation: Any) -> Array:
-    """Unlike Gymnasium's, this keeps a discrete value as one number."""
-    if isinstance(space, spaces.Tuple):
-        return np.concatenate(
-            [flat_observation(*pair) for pair in zip(space, observation, strict=True)]
-        )
-    if isinstance(space, spaces.Dict):
-        return np.concatenate([flat_observation(space[key], observation[key]) for key in space])
-    return np.ravel(observation)
-
-
-def _flat_space(space: spaces.Space[Any]) -> spaces.Box:
-    if isinstance(space, spaces.Tuple | spaces.Dict):
-        members = space.values() if isinstance(space, spaces.Dict) else space
-        boxes = [_flat_space(member) for member in members]
-        low, high = (
-            np.concatenate([getattr(box, end) for box in boxes]) for end in ("low", "high")
-        )
-    elif isinstance(space, spaces.Box):
-        low, high = space.low.ravel(), space.high.ravel()
-    elif isinstance(space, spaces.Discrete):
-        low, high = np.ravel(space.start), np.ravel(space.start + space.n - 1)
-    elif isinstance(space, spaces.MultiDiscrete):
-        low, high = np.ravel(space.start), np.ravel(space.start + space.nvec - 1)
-    elif isinstance(space, spaces.MultiBinary):
-        low, high = np.zeros(space.shape, int).ravel(), np.ones(space.shape, int).ravel()
-    else:
-        raise UnsupportedError(f"observations in {space} are not arrays of numbers")
-    return spaces.Box(low, high, dtype=low.dtype.type)
-
-
-class Trial(NamedTuple):
-    """What one step of an environment shows. A wrapper may pay other than `reward_space` says."""
-
-    observation_space: spaces.Space[Any]
-    action_space: spaces.Space[Any]
-    reward_space: spaces.Box
-    scalar: bool
-    masked: bool
-    has_info: bool
-    pays_its_own: bool
-
-
-def _try_out(make: Callable[[], gymnasium.Env[Any, Any]]) -> Trial:
-    with global_generators_kept(), contextlib.closing(make()) as env:
-        info, acts = env.reset(seed=0)[1], copy.deepcopy(env.action_space)
-        mask = np.asarray(info.get("action_mask", ()))
-        masked = isinstance(acts, spaces.Discrete) and mask.shape == (acts.n,)
-        acts.seed(0)
-        outcome: Any = env.step(acts.sample(mask.astype(np.int8)) if masked else acts.sample())
-        paid, has_info = outcome[1], bool(info or outcome[-1])
-        declared = getattr(env.unwrapped, "reward_space", None)
-        fits = declared is not None and np.size(declared.low) == np.size(paid)
-        rewards: Any = declared if fits else spaces.Box(-np.inf, np.inf, (int(np.size(paid)),))
-        own = all(map(_keeps_returns, layers_of(env)[:-1])) and (fits or declared is None)
-        scalar = np.ndim(paid) == 0
-        seen = env.observation_space
-        return Trial(seen, acts, rewards, scalar and not fits, masked, has_info, own)
-
-
-def _keeps_returns(wrapper: gymnasium.Wrapper[Any, Any, Any, Any]) -> bool:
-    """Any other `step` might change a reward, however rarely, and any other `reset` the start."""
-    return all(
-        method.__module__.startswith(("gymnasium.", "mo_gymnasium."))
-        and method.__qualname__.partition(".")[0] in _HARMLESS
-        for method in (type(wrapper).step, type(wrapper).reset)
-    )
-
-
-def _forced_play(instance: "GymnasiumInstance", high: bool) -> list[Any]:
-    """What the same random actions show and earn, when every draw is low or every draw is high."""
-    shown: list[Any] = []
-    paid: Any
-    with global_generators_kept(), contextlib.closing(instance.make()) as env:
-        info, acts = env.reset(seed=int(high))[1], copy.deepcopy(env.action_space)
-        acts.seed(0)
-        clock, ended = 0, True
-        for _ in range(_TRIAL_STEPS):
-            held = (value for layer in layers_of(env) for value in vars(layer).values())
-            force_draws(with_global_ones(v for v in held if isinstance(v, GENERATORS)), high)
-            if ended:
-                (seen, info), paid, ends, clock = env.reset(), 0.0, [False], 0
-            else:
-                mask = np.asarray(info["action_mask"], np.int8) if instance.trial.masked else None
-                seen, paid, *ends, info = env.step(acts.sample(mask))
-                clock += 1
-            ended = any(ends) or clock == instance.horizon
-            flat = flat_observation(env.observation_space, seen)
-            shown.append((flat.tobytes(), np.asarray(paid, float).tobytes(), ended))
-    return shown
-
-
-def _simulator(params: Params, trial: Trial, deterministic: bool) -> Simulator:
-    """Tuples and dictionaries of observations are flattened. A truncation counts as the end."""
-    seen, acts, rewards = trial[:3]
-    if isinstance(acts, spaces.Discrete):
-        acts = spaces.Discrete(int(acts.n))
-    elif isinstance(acts, spaces.Box):
-        acts = spaces.Box(
-            acts.low.ravel().astype(float), acts.high.ravel().astype(float), dtype=np.float64
-        )
-    else:
-        raise UnsupportedError(f"actions must be Discrete or a Box, not {acts}")
-    return Simulator(
-        params=params,
-        state_size=0,
-        observation_space=seen
-        if isinstance(seen, spaces.Box | spaces.Discrete)
-        else _flat_space(seen),
-        action_space=acts,
-        reward_low=rewards.low,
-        reward_high=rewards.high,
-        deterministic=deterministic,
-        copyable=False,
-        masked=trial.masked,
-        info=lambda state: dict(params.playing(state).info),
-    )
 
 
 class GymnasiumInstance(Instance):
     """A registered Gymnasium or MO-Gymnasium environment.
 
-    It is not among `morl.domains()`: an id can name a module to import, which an instance file
-    must not be able to do.
+    It is not among `morl.domains()`, since it has no family.
 
     Attributes
     ----------
     env_id, kwargs
         As for `gymnasium.make`.
+    wrappers
+        They go around it in this order, and see its time limit.
+    kept_objectives
+        The parts of the wrapped environment's reward that count, in this order; by default all.
     deterministic
         Nothing in it is random, so that one episode gives a policy's value. That is tested.
     horizon
@@ -268,14 +61,25 @@ class GymnasiumInstance(Instance):
     kwargs: dict[str, Any] = Field(default_factory=dict)
     deterministic: bool = False
     must_end: bool = False
+    wrappers: tuple[NamedWrapper, ...] = ()
+    kept_objectives: Annotated[tuple[int, ...], Field(min_length=1)] | None = None
 
     def __init__(self, /, **values: Any) -> None:
         _register_mo_gymnasium()
         name = str(values.get("env_id"))
-        if "horizon" not in values and (module := name.rpartition(":")[0]):
+        if module := name.rpartition(":")[0]:
             with contextlib.suppress(ImportError):  # `make` reports it
                 importlib.import_module(module)
-        registered = spec.max_episode_steps if (spec := _spec(name)) else None
+        if "wrappers" in values:
+            values["wrappers"] = named_wrappers(values["wrappers"])
+        if isinstance(values.get("kwargs"), Mapping):
+            keywords = values["kwargs"] = dict(values["kwargs"])
+            keywords.pop("disable_env_checker", None)
+            if (limit := keywords.pop("max_episode_steps", None)) is not None:
+                values.setdefault("horizon", None if limit == -1 else limit)
+        else:
+            limit = None
+        registered = spec.max_episode_steps if limit != -1 and (spec := _spec(name)) else None
         horizon = values.setdefault("horizon", registered)
         if horizon is None and registered is None and values.get("gamma", 1) == 1:
             values |= {"horizon": LONGEST_EPISODE, "must_end": True}
@@ -297,12 +101,13 @@ class GymnasiumInstance(Instance):
 
     @property
     def defined_by(self) -> list[Any]:
-        """The modules that register, make and wrap the environment, for workers to import."""
+        """What registers, makes and wraps the environment, for workers to import."""
         module, spec = self.env_id.rpartition(":")[0], self.spec
         entry = spec.entry_point if spec else None
         names = [module, entry.partition(":")[0] if isinstance(entry, str) else ""]
         names += [w.entry_point.partition(":")[0] for w in spec.additional_wrappers] if spec else []
-        return [entry, *(sys.modules[name] for name in names if name in sys.modules)]
+        modules = [sys.modules[name] for name in names if name in sys.modules]
+        return [entry, *modules, *(each.maker for each in self.wrappers)]
 
     def __getstate__(self) -> dict[str, Any]:
         # A worker has not run the script that registered the environment.
@@ -315,25 +120,95 @@ class GymnasiumInstance(Instance):
             gymnasium.registry.setdefault(state["spec"].id, state["spec"])
 
     def make(self) -> gymnasium.Env[Any, Any]:
-        """A new copy of the environment, without its time limit."""
+        """A new copy of the environment, with its wrappers.
+
+        Our own clock stands for its time limit, unless a wrapper may count steps otherwise.
+        """
+        wrapped = self.wrappers or (self.spec and self.spec.additional_wrappers)
+        env = self._made(self.time_limit if wrapped else None)
+        for wrapper in self.wrappers:
+            env = wrapper.around(env)
+        if wrapped and self.time_limit:
+            layers = trials.layers_of(env)
+            place = next((n for n, each in enumerate(layers) if type(each) is TimeLimit), 0)
+            ours = place and layers[place]._max_episode_steps == self.time_limit
+            if ours and all(map(trials.keeps_the_clock, layers[:place])):
+                layers[place - 1].env = layers[place + 1]
+        return env
+
+    def _made(self, time_limit: int | None) -> gymnasium.Env[Any, Any]:
         registered = _register_mo_gymnasium()
-        options: dict[str, Any] = {"disable_env_checker": True, "max_episode_steps": -1}
+        options: dict[str, Any] = {"max_episode_steps": time_limit or -1}
+        # An environment may change its keywords, such as a map, as it plays.
+        options |= {
+            key: copy.deepcopy(value) if isinstance(value, list | dict | np.ndarray) else value
+            for key, value in self.kwargs.items()
+        }
         try:
             with warnings.catch_warnings():
                 # Most of MO-Gymnasium says this of its own spaces, and a user can do nothing.
                 warnings.filterwarnings("ignore", ".*precision lowered by casting")
-                return gymnasium.make(self.env_id, **options, **self.kwargs)
+                return gymnasium.make(self.env_id, disable_env_checker=True, **options)
         except (gymnasium.error.Error, ImportError, TypeError) as error:
             unknown = isinstance(error, gymnasium.error.NameNotFound) and not registered
             hint = f" MO-Gymnasium's ids come {from_extra('standard')}" * unknown
+            hint += f" MuJoCo comes {from_extra('mujoco')}" * ("MuJoCo is not" in str(error))
             raise InputError(
                 f"cannot make the environment {self.env_id!r}: {error}{hint}"
             ) from error
 
-    @property
+    @cached_property
     def modelled(self) -> Instance:
-        twin: Instance = TWINS["gymnasium"](self)
-        return twin
+        with contextlib.suppress(UnsupportedError, TooLargeError):
+            twin: Instance = TWINS["gymnasium"](self)
+            return twin
+        return self
+
+    @cached_property
+    def plain(self) -> Instance:
+        if not (self.simulator.coding or self.simulator.layout):
+            return self
+        plain = _Plain(**{key: getattr(self, key) for key in type(self).model_fields})
+        # With the same `params`, both know the environment that a state stands for.
+        vars(plain)["simulator"] = dataclasses.replace(self.simulator, layout=None, coding=None)
+        return plain
+
+    @cached_property
+    def plays_side_by_side(self) -> bool:
+        return trials.copies_are_independent(self.make, self.horizon)
+
+    def fast_front(self, kind: FrontKind, tolerance: float | None) -> SolutionSet:
+        """Its twin's, in the objectives that are kept."""
+        from morl.reference import reference_front
+        from morl.reference.selection import front_rows
+
+        try:
+            twin = TWINS["gymnasium"](self.replace(kept_objectives=None))
+        except UnsupportedError as error:
+            raise UnsupportedError(f"{self.env_id} has no true front: {error}") from error
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # the caller warns
+            front = reference_front(twin, kind, tolerance=tolerance)
+        rows = front_rows(front.values[:, self._kept], kind)
+        sampled = {
+            name: getattr(front, name)[rows][:, self._kept]
+            for name in ("values", "standard_errors", "selection")
+            if getattr(front, name) is not None
+        }
+        return dataclasses.replace(
+            front, policies=tuple(front.policies[n] for n in rows), **sampled
+        )
+
+    @property
+    def _kept(self) -> slice | list[int]:
+        if self.kept_objectives is None:
+            return slice(None)
+        kept, count = list(self.kept_objectives), self.trial.reward_space.low.size
+        if len(set(kept)) < len(kept) or not all(0 <= each < count for each in kept):
+            raise InputError(
+                f"objectives={kept} is not accepted: {self.env_id} pays {count}, so give distinct "
+                f"numbers from 0 to {count - 1}"
+            )
+        return kept
 
     def declared_front(self) -> Floats | None:
         """The environment's own `pareto_front(gamma)`, unless it is for other episodes than these.
@@ -344,19 +219,22 @@ class GymnasiumInstance(Instance):
             declare = getattr(env.unwrapped, "pareto_front", None)
             if declare is None or not self.trial.pays_its_own:
                 return None
-            inner = [each._max_episode_steps for each in layers_of(env) if type(each) is TimeLimit]
+            layers = trials.layers_of(env)
+            inner = [each._max_episode_steps for each in layers if type(each) is TimeLimit]
             registered = self.spec.max_episode_steps if self.spec else None
             usual = min(filter(None, [*inner, registered]), default=math.inf)
             if (steps := min([*inner, self.time_limit or math.inf])) < usual:
                 return None
             points = np.array(declare(gamma=self.gamma), dtype=float)
         # The registered limit, too, may be shorter than the one that the author had in mind.
-        return points if math.isinf(steps) or self._can_pay(points, int(steps)) else None
+        holds = math.isinf(steps) or self._can_pay(points, int(steps))
+        return points[:, self._kept] if holds else None
 
     @property
     def no_declared_front(self) -> str:
         return (
-            f"{self.env_id} declares no Pareto front that holds for this horizon and its wrappers"
+            f"{self.env_id} has no true front, and declares none that holds for this horizon and "
+            "its wrappers"
         )
 
     def _can_pay(self, points: Floats, steps: int) -> bool:
@@ -366,19 +244,48 @@ class GymnasiumInstance(Instance):
         return bool(((low <= means) & (means <= high)).all())
 
     def build_simulator(self) -> Simulator:
-        params = Params(self.make, {}, self.env_id, self.horizon if self.must_end else None)
-        simulator = _simulator(params, self.trial, self.deterministic)
-        if self.deterministic and _forced_play(self, False) != _forced_play(self, True):
+        """A truncation counts as the end."""
+        if self.deterministic and not trials.ignores_its_draws(self.make, self.horizon):
             raise InputError(
                 f"{self.env_id} is random, since the same actions gave other results under other "
                 "draws: leave out deterministic = true"
             )
-        return simulator
+        trial, kept = self.trial, self._kept
+        seen, coding = trial.observation_space, Coding(trial.action_space)
+        low, high = trial.reward_space.low.ravel(), trial.reward_space.high.ravel()
+        if self.wrappers and not trial.pays_its_own:
+            low, high = np.full(len(low), -np.inf), np.full(len(low), np.inf)
+        params = Params(
+            make=self.make,
+            by_state={},
+            name=self.env_id,
+            must_end_by=self.horizon if self.must_end else None,
+            observation_space=seen,
+            coding=coding,
+            masked=trial.masked,
+            n_paid=len(low),
+            kept=kept,
+        )
+        is_flat = isinstance(seen, spaces.Box | spaces.Discrete)
+        return Simulator(
+            params=params,
+            state_size=0,
+            observation_space=seen if is_flat else flat_space(seen),
+            layout=None if is_flat else OwnLayout(seen),
+            action_space=coding.plain_space,
+            coding=coding if coding.is_needed else None,
+            reward_low=low[kept],
+            reward_high=high[kept],
+            deterministic=self.deterministic,
+            copyable=False,
+            masked=trial.masked,
+            info=lambda state: dict(params.playing(state).info),
+        )
 
     @cached_property
-    def trial(self) -> Trial:
+    def trial(self) -> trials.Trial:
         try:
-            return _try_out(self.make)
+            return trials.try_out(self.make)
         except InputError:
             raise
         except Exception as error:
@@ -387,11 +294,32 @@ class GymnasiumInstance(Instance):
     @property
     def objectives(self) -> tuple[str, ...]:
         count = self.simulator.n_objectives
-        return ("reward",) if self.is_scalar else tuple(f"objective {i}" for i in range(count))
+        numbers = self.kept_objectives or range(count)
+        return ("reward",) if self.is_scalar else tuple(f"objective {i}" for i in numbers)
 
     @property
     def is_scalar(self) -> bool:
         return self.trial.scalar
+
+
+class _Plain(GymnasiumInstance):
+    """It shows flat observations, and takes the actions of kernels."""
+
+    def build_simulator(self) -> Simulator:
+        return dataclasses.replace(super().build_simulator(), layout=None, coding=None)
+
+
+def instance_from_keys(keys: Mapping[str, Any]) -> GymnasiumInstance:
+    """From the keys in a file, which must not be able to import a module by naming it."""
+    module = str(keys.get("env_id")).rpartition(":")[0]
+    if module and module not in sys.modules:
+        raise InputError(
+            f"a file cannot import the module of {keys['env_id']}: import {module} before you "
+            "read it, or give the id in place of the file"
+        )
+    _register_mo_gymnasium()
+    wrappers = named_wrappers(keys.get("wrappers", ()), loaded_wrapper)
+    return GymnasiumInstance(**{**keys, "wrappers": wrappers})
 
 
 def _spec(env_id: str) -> EnvSpec | None:

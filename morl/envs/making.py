@@ -11,6 +11,7 @@ from morl.core.instance import Instance
 from morl.core.instance_files import as_instance
 from morl.core.registry import DOMAINS
 from morl.core.seeds import whole_number
+from morl.envs.foreign_env import environment_of
 from morl.envs.single import Environment, source_of, spec_of
 from morl.envs.tasks import TaskEnvironment
 from morl.envs.vector import VectorEnvironment
@@ -44,7 +45,7 @@ def make_env(source: Source, *, render_mode: str | None = None, **changes: Any) 
     [0.0, -1.0]
     """
     changed = _changed(source, changes)
-    env = Environment(changed, render_mode)
+    env = environment_of(changed, render_mode)
     env.spec = spec_of(env.instance.domain, changed, render_mode)
     return env
 

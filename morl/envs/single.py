@@ -103,13 +103,14 @@ class Environment(gymnasium.Env[Any, Any]):
         simulator = self._simulator
         # A space holds a generator, which environments of one instance must not share.
         self.observation_space = copy.deepcopy(simulator.public_observation_space)
-        self.action_space = copy.deepcopy(simulator.action_space)
+        self.action_space = copy.deepcopy(simulator.public_action_space)
         self.reward_dim = simulator.n_objectives
         self.reward_space = (
             family_reward_space(self.reward_dim) if self._family else simulator.reward_space
         )
-        self._n_actions = simulator.n_actions if simulator.discrete_actions else 0
-        self._is_array = bool(simulator.public_observation_space.shape)
+        numbered = simulator.discrete_actions and not simulator.coding
+        self._n_actions = simulator.n_actions if numbered else 0
+        self._is_array = bool(simulator.observation_space.shape) and not simulator.layout
         self._convert: Any = simulator.layout.one if simulator.layout else np.ndarray.item
         self._scalar = self.instance.is_scalar
 

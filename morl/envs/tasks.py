@@ -26,11 +26,11 @@ from morl.core.world import (
     running,
     step_number,
 )
-from morl.envs.foreign import GymnasiumInstance, Playing
+from morl.envs.foreign import GymnasiumInstance
+from morl.envs.foreign_env import ForeignEnvironment
 from morl.envs.sequence import check_same_spaces, joint_reward_space
 from morl.envs.single import Environment, spec_of
 from morl.envs.vector import VectorEnvironment
-from morl.errors import UnsupportedError
 
 
 class BudgetSpent(BaseException):
@@ -136,43 +136,10 @@ class TaskEnvironment(Environment):
         return twin
 
 
-class _ForeignEnvironment(TaskEnvironment):
-    """Shows the `spec`, the ends of episodes and the attributes of someone else's environment."""
-
+class _ForeignEnvironment(TaskEnvironment, ForeignEnvironment):
     def __init__(self, budget: _Budget) -> None:
         super().__init__(budget)
         self.spec = self._playing.env.spec or self.spec
-
-    @property
-    def _playing(self) -> Playing:
-        playing: Playing = self._simulator.params.playing(self._world.state)
-        return playing
-
-    @property
-    def state(self) -> Any:
-        return self.__getattr__("state")
-
-    @state.setter
-    def state(self, state: Any) -> None:
-        self._playing.env.set_wrapper_attr("state", state)
-
-    def step(self, action: Any) -> tuple[Any, Any, bool, bool, dict[str, Any]]:
-        observation, reward, _, at_horizon, info = super().step(action)
-        terminated, truncated = self._playing.ends
-        return observation, reward, terminated, truncated or at_horizon, info
-
-    def pareto_front(self, gamma: float | None = None) -> list[Floats]:
-        instance: Any = self.instance if gamma is None else self.instance.replace(gamma=gamma)
-        if (front := instance.declared_front()) is not None:
-            return list(front)
-        if (twin := instance.modelled) is instance:
-            raise UnsupportedError(instance.no_declared_front)
-        return Environment(twin).pareto_front()
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        return getattr(self._playing.env.unwrapped, name)
 
 
 class TaskVectorEnvironment(VectorEnvironment):

@@ -148,7 +148,7 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
         self._scalar = distinct[0].is_scalar
         self._foreign = isinstance(distinct[0], GymnasiumInstance)
         self.single_observation_space = copy.deepcopy(simulator.public_observation_space)
-        self.single_action_space = copy.deepcopy(simulator.action_space)
+        self.single_action_space = copy.deepcopy(simulator.public_action_space)
         self.observation_space = batch_space(self.single_observation_space, count)
         self.action_space = batch_space(self.single_action_space, count)
         self.reward_dim = simulator.n_objectives
@@ -205,7 +205,7 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
         if seed is not None or not self._seeded or self._assigned:
             self._seed(int(self.np_random.integers(2**62)) if seed is None else seed)
         self._batch.counters[:, STATUS] = NOT_BEGUN
-        shape = (self.num_envs, *(self.single_action_space.shape or ()))
+        shape = (self.num_envs, *(self._simulator.action_space.shape or ()))
         unused = np.zeros(shape, np.int64 if self._n_actions else float)
         observations, *_, info = self._step(unused)
         return observations, info
@@ -277,6 +277,8 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
         )
 
     def _checked(self, actions: Any) -> Array:
+        if coding := self._simulator.coding:
+            return coding.encode_batch(actions, self.num_envs)  # type: ignore[attr-defined, no-any-return]
         try:
             given = np.asarray(actions)
         except ValueError:

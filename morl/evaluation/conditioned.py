@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from morl.core.arrays import Array, Floats, Stream
 from morl.core.instance import Instance
+from morl.core.instance_files import as_instance
 from morl.core.policy import Act, Policy, act_spec
 from morl.core.seeds import derive_seed, new_stream, quiet_stream, whole_number
 from morl.core.solutions import Evaluation
@@ -21,8 +22,9 @@ from morl.evaluation.adapters import (
     states_probabilities,
     takes_preference,
 )
+from morl.evaluation.effort import default_episodes, default_preferences
 from morl.evaluation.episodes import batch_choices
-from morl.evaluation.estimates import estimate, needs_selection
+from morl.evaluation.estimates import estimate, needs_selection, standard_errors
 from morl.evaluation.evaluator import Evaluator, evaluator_and_policy
 from morl.evaluation.isolation import isolated
 from morl.evaluation.queries import ADVICE, Queries
@@ -31,7 +33,6 @@ from morl.evaluation.rollouts import Batch, rollout_returns
 from morl.metrics.arrays import as_points
 from morl.metrics.regret import spread_weights
 
-PREFERENCES = 100
 MAX_PREFERENCES = 100_000
 
 _ROUNDING = 1e-12
@@ -70,7 +71,7 @@ def evaluate_conditioned(
     agent: Policy | Act,
     weights: ArrayLike | None = None,
     *,
-    episodes: int = 100,
+    episodes: int | None = None,
     seed: int = 0,
 ) -> ConditionedValues:
     """Measure what an agent earns for each of many weights.
@@ -88,9 +89,11 @@ def evaluate_conditioned(
         A `Conditioned`, the function for one, or any policy that asks for the `preference`.
     weights : (k, d) or int
         Or their number. By default they are 100, spread evenly over the simplex. The agent is
-        asked for rows exactly as they are given.
+        asked for rows exactly as they are given. Someone else's simulator gets fewer: 11 where
+        episodes last 1,000 steps.
     episodes, seed
-        The rollouts for each weight, where the values have to be sampled.
+        The rollouts for each weight, where the values have to be sampled. By default they are 100,
+        and as few as 3 on someone else's simulator.
 
     Returns
     -------
@@ -108,25 +111,27 @@ def evaluate_conditioned(
     given = as_policy(agent)
     if callable(agent) and given and not takes_preference(given):
         agent = Conditioned(agent)
+    asked = checked_weights(weights, instance := as_instance(instance))
+    episodes = default_episodes(instance, len(asked)) if episodes is None else episodes
     evaluator, chosen = evaluator_and_policy(instance, agent, episodes, seed, None)
     if not takes_preference(chosen):
         raise InputError(
             f"{agent!r:.60} takes no preference: give morl.Conditioned(act), or use morl.evaluate"
         )
-    asked = checked_weights(weights, evaluator.instance.n_objectives)
     rows = evaluate_weights(evaluator, chosen, asked)
     values, episodes = np.array([row.value for row in rows]), max(row.episodes for row in rows)
     selection = values if episodes and len(rows) > 1 else None
     if needs_selection(rows):
         others = evaluate_weights(evaluator.held_out, chosen, asked, rows)
         selection = np.array([row.value for row in others])
-    errors = np.array([row.standard_error for row in rows])
-    return ConditionedValues(asked, values, errors, episodes, selection)
+    return ConditionedValues(asked, values, standard_errors(rows), episodes, selection)
 
 
-def checked_weights(weights: ArrayLike | None, d: int) -> Floats:
-    if weights is None or isinstance(weights, numbers.Number):
-        count = PREFERENCES if weights is None else whole_number("weights", weights, minimum=1)
+def checked_weights(weights: ArrayLike | None, instance: Instance) -> Floats:
+    d = instance.n_objectives
+    weights = default_preferences(instance) if weights is None else weights
+    if isinstance(weights, numbers.Number):
+        count = whole_number("weights", weights, minimum=1)
         _check_count(count)
         return spread_weights(count, d)
     given = as_points(weights, "weights")
@@ -136,9 +141,9 @@ def checked_weights(weights: ArrayLike | None, d: int) -> Floats:
     return given.copy()
 
 
-def normalised_weights(weights: ArrayLike | None, d: int) -> Floats:
+def normalised_weights(weights: ArrayLike | None, instance: Instance) -> Floats:
     """Rows that sum to 1, so that the regrets of all runs are on one scale."""
-    given = checked_weights(weights, d)
+    given = checked_weights(weights, instance)
     totals = given.sum(axis=1, keepdims=True)
     for row in given[(given < 0).any(axis=1) | (totals[:, 0] == 0)][:1]:
         raise InputError(

@@ -1,5 +1,6 @@
 """Plays one episode of a policy, and gives it the signals that it asks for."""
 
+import dataclasses
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -68,6 +69,8 @@ def batch_choices(
         seen = map(simulator.public_observation, flat)
         given = (act.function(each, **case) for each, case in zip(seen, cases, strict=True))
         return np.array([simulator.checked_action(action) for action in given])
+    if simulator.coding:
+        return _encoded(act, simulator, flat, signals)
     size = sum(simulator.action_space.shape or (1,))
     actions = _call_once(act, _shaped(simulator, flat), signals)
     if actions.size != len(flat) * size:
@@ -82,6 +85,18 @@ def batch_choices(
     elif actions.dtype.kind in "iu" and actions.min() >= 0 and actions.max() < simulator.n_actions:
         return actions.ravel().astype(np.int64)
     return np.array([simulator.checked_action(action) for action in actions.tolist()])
+
+
+def _encoded(act: ActSpec, simulator: Simulator, flat: Array, signals: dict[str, Any]) -> Array:
+    """Probabilities have a column for each action, so what is drawn by them needs no coding."""
+    coding: Any = simulator.coding
+    if isinstance(act.function, Sampler):
+        return batch_choices(act, dataclasses.replace(simulator, coding=None), flat, signals)
+    seen = _shaped(simulator, flat)
+    grouped = coding.space.shape is None
+    given = act.function(seen, **signals) if grouped else _call_once(act, seen, signals)
+    encoded: Array = coding.encode_batch(given, len(flat))
+    return encoded
 
 
 def batch_decisions(
@@ -138,9 +153,9 @@ def choose(act: ActSpec, simulator: Simulator, world: World, preference: Floats 
     signals = signals_of(act, world, preference)
     if act.in_batches:
         rows = {name: None if each is None else np.array([each]) for name, each in signals.items()}
-        action = batch_choices(act, simulator, world.observation[None].copy(), rows)[0]
-    else:
-        action = act.function(simulator.public_observation(world.observation), **signals)
+        chosen = batch_choices(act, simulator, world.observation[None].copy(), rows)[0]
+        return int(chosen) if simulator.discrete_actions else chosen
+    action = act.function(simulator.public_observation(world.observation), **signals)
     return simulator.checked_action(action)
 
 

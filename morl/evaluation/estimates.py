@@ -13,6 +13,7 @@ from morl.evaluation.returns.utility import CheckedUtility, Criterion
 
 _RESAMPLES = 200
 _FEW = 3
+_SMALL_SAMPLE = 20
 
 
 def estimate(returns: Floats, simulator: Simulator, stochastic: bool = False) -> Evaluation:
@@ -42,7 +43,9 @@ def estimate_utility(
         means = np.array([returns[rng.integers(n, size=n)].mean(axis=0) for _ in range(_RESAMPLES)])
         utilities = utility(np.vstack([mean, means]))
         value, spread = utilities[0], utilities[1:].std(ddof=1) * (np.ptp(utilities) > 0)
-        error = max(spread, _sensitivity(utility, mean, _rare_event_error(returns, unseen)))
+        error = max(
+            spread * _widening(n), _sensitivity(utility, mean, _rare_event_error(returns, unseen))
+        )
         error = error or max(abs(value), 1.0) * unseen.any() / n
     return Evaluation(np.asarray(value), np.asarray(error), n, returns, sample.stochastic)
 
@@ -53,8 +56,26 @@ def needs_selection(rows: Sequence[Evaluation]) -> bool:
     return len({*map(id, rows)}) > 1 and any((each != each[0]).any() for each in samples)
 
 
+def standard_errors(rows: Sequence[Evaluation]) -> Floats:
+    """A row whose few episodes happen to agree gets the usual error of the others."""
+    errors = np.array([row.standard_error for row in rows])
+    few = np.array([0 < row.episodes < _SMALL_SAMPLE for row in rows])
+    if not few.any():
+        return errors
+    return np.where(few[:, None] & (errors == 0), np.sqrt((errors[few] ** 2).mean(axis=0)), errors)
+
+
+def _widening(n: int) -> float:
+    """A small sample's spread is itself unsure. With Student's t, 1.96 errors still cover 95%."""
+    if n >= _SMALL_SAMPLE:
+        return 1.0
+    from scipy.special import ndtri, stdtrit
+
+    return float(stdtrit(n - 1, 0.975) / ndtri(0.975))
+
+
 def _standard_error(samples: Floats, unseen: Floats) -> Floats:
-    usual = samples.std(axis=0, ddof=1) / math.sqrt(len(samples))
+    usual = samples.std(axis=0, ddof=1) / math.sqrt(len(samples)) * _widening(len(samples))
     return np.asarray(np.maximum(usual, _rare_event_error(samples, unseen)))
 
 

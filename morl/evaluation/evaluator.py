@@ -14,7 +14,7 @@ from morl.core.instance_files import as_instance
 from morl.core.policy import Act, ActSpec, Policy, act_spec
 from morl.core.seeds import derive_seed, new_stream, quiet_stream, whole_number
 from morl.core.solutions import Evaluation
-from morl.core.world import EPISODE
+from morl.core.world import EPISODE, begin, new_world
 from morl.errors import InputError, TooLargeError, UnsupportedError
 from morl.evaluation.adapters import (
     AtPreference,
@@ -24,7 +24,7 @@ from morl.evaluation.adapters import (
     states_probabilities,
 )
 from morl.evaluation.chains import controller_value
-from morl.evaluation.episodes import begun_world, needed_preference, play
+from morl.evaluation.episodes import needed_preference, play
 from morl.evaluation.estimates import estimate, estimate_utility
 from morl.evaluation.isolation import isolated
 from morl.evaluation.mixtures import Mixture
@@ -275,10 +275,15 @@ class Evaluator:
         # Episodes share one start only if its seed cannot matter.
         function = isinstance(policy, PolicyAdapter) and policy.is_function
         shared = function or policy.deterministic or policy.memoryless
+        state, horizon, gamma = simulator.new_state(), self.instance.horizon, self.instance.gamma
         for number, seed in enumerate(seeds):
             self.on_episode()
-            world = begun_world(self.instance, streams[number].copy())
-            if play_on := policy.compiled(world, seed):
+            world = new_world(simulator, horizon, gamma, streams[number].copy())
+            if not simulator.copyable:  # one environment plays them all, as in a plain loop
+                world = world._replace(state=state)
+            begin(world)
+            # A compiled loop takes a policy's actions for those of kernels.
+            if not simulator.coding and (play_on := policy.compiled(world, seed)):
                 while play_on():
                     pass
             elif (act := act_spec(policy.start(seed=seed))).in_batches and shared:

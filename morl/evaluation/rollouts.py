@@ -71,7 +71,8 @@ def rollout_returns(
     if is_compiled(simulator.params):
         states: Any = np.zeros((width, simulator.state_size), simulator.state_dtype)
     else:  # each array may stand for a whole environment of someone else's
-        states = [simulator.new_state() for _ in range(min(width, _MOST_ENVIRONMENTS))]
+        most = _MOST_ENVIRONMENTS if getattr(instance, "plays_side_by_side", True) else 1
+        states = [simulator.new_state() for _ in range(min(width, most))]
     returns = []
     for first in range(0, total, len(states)):
         episodes = np.arange(first, min(first + len(states), total))

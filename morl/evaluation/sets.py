@@ -17,10 +17,9 @@ from morl.core.tensors import without_tensors
 from morl.errors import InputError
 from morl.evaluation.adapters import AtPreference, checked_policies, takes_preference
 from morl.evaluation.conditioned import evaluate_weights, normalised_weights
-from morl.evaluation.estimates import needs_selection
+from morl.evaluation.effort import default_episodes
+from morl.evaluation.estimates import needs_selection, standard_errors
 from morl.evaluation.evaluator import Evaluator, may_be_exact
-
-JUDGED_EPISODES = 100
 
 T = TypeVar("T")
 _Rows: TypeAlias = list[Evaluation]
@@ -35,20 +34,20 @@ class AnswerEvaluator:
     Attributes
     ----------
     weights
-        For an agent that takes a preference: a `(k, d)` array, their number, or None for 100.
-        Each row is scaled to sum to 1.
+        For an agent that takes a preference: a `(k, d)` array, their number, or None for the
+        default. Each row is scaled to sum to 1.
     """
 
     instance: Instance
     seed: int
-    episodes: int = JUDGED_EPISODES
+    episodes: int | None = None
     kind: FrontKind = "pareto"
     weights: Any = None
     utility: Callable[[Floats], Floats] | None = None
     criterion: Criterion = "esr"
 
     def __post_init__(self) -> None:
-        self._weights = normalised_weights(self.weights, self.instance.n_objectives)
+        self._weights = normalised_weights(self.weights, self.instance)
         self._known: dict[tuple[str, _Key], Any] = {}
         self._latest: dict[tuple[str, _Key], Any] = {}
 
@@ -80,7 +79,9 @@ class AnswerEvaluator:
         pairs = zip(policies, policy_digests(policies), strict=True)
         keys = [(digest or id(policy), 0) for policy, digest in pairs]
         problem = self._modelled if conditioned or self.utility else self.instance
-        evaluator = Evaluator(problem, self.episodes, self.seed, on_episode=on_episode)
+        n_rows = len(self._weights if conditioned else policies)
+        episodes = self.episodes or default_episodes(self.instance, n_rows)
+        evaluator = Evaluator(problem, episodes, self.seed, on_episode=on_episode)
         if conditioned:
             rows, others = self._over_weights(policies[0], keys[0], evaluator)
             policies = tuple(AtPreference(policies[0], each) for each in self._weights)
@@ -92,7 +93,7 @@ class AnswerEvaluator:
             _values(rows),
             policies,
             self.kind,
-            standard_errors=None if exact else np.array([row.standard_error for row in rows]),
+            standard_errors=None if exact else standard_errors(rows),
             claimed=claimed,
             weights=self._weights if conditioned else None,
             selection=None if exact or len(rows) == 1 else _values(others),

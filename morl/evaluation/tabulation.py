@@ -12,6 +12,7 @@ from morl.core.compile.kernel import rules_kernel
 from morl.core.finite_policies import TablePolicy
 from morl.core.instance import Instance
 from morl.core.instance_files import as_instance
+from morl.core.own_spaces import in_own_spaces
 from morl.core.policy import Act, ActSpec, Policy, act_spec
 from morl.core.seeds import SCRIPTED, new_stream
 from morl.core.simulator import Simulator
@@ -65,7 +66,8 @@ def tabulate(
     if isinstance(function, Policy) and not function.memoryless:
         raise InputError(f"a {type(function).__name__} has memory, so it cannot be tabulated")
     with isolated(policy, instance, weights):
-        return table_of(instance, act_spec(policy.start(seed=0)), weights)
+        table = table_of(instance, act_spec(policy.start(seed=0)), weights)
+    return in_own_spaces(instance, [table])[0]  # type: ignore[return-value]
 
 
 def table_of(

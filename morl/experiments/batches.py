@@ -1,5 +1,6 @@
 """One `[[benchmarks]]` table, turned into batches of instances."""
 
+import functools
 import inspect
 import math
 from collections.abc import Callable, Mapping
@@ -16,6 +17,7 @@ from morl.core.registry import DOMAINS, register_domain
 from morl.core.settings import Settings, SettingsError
 from morl.core.solutions import FrontKind
 from morl.envs.foreign import GymnasiumInstance
+from morl.envs.named_wrappers import named_wrappers
 from morl.errors import InputError, unknown_name
 from morl.experiments.problems import Problems, split
 from morl.experiments.splits import UNSEEN, Split, split_family
@@ -68,6 +70,10 @@ class JudgingKeys(Settings):
 class GymnasiumKeys(Settings):
     twin: bool = False
     """With `gymnasium`: solvers play our compiled form of the problem."""
+    objectives: tuple[Any, ...] | None = None
+    """With `gymnasium`: the parts of the reward to keep, counted from 0."""
+    wrappers: tuple[Any, ...] = ()
+    """With `gymnasium`: each is `"module:Name"`, or a table of that `name` and its keywords."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -227,12 +233,21 @@ def _from_gymnasium(given: Any, keys: BenchmarkKeys, folder: Path) -> _Origin:
         import_named(given.partition(":")[0] + ":", folder)
 
     def make(settings: dict[str, Any]) -> list[Instance]:
-        own, passed = split(settings, GymnasiumKeys)
-        instance, compiled = GymnasiumInstance(**{**passed, "env_id": given}), GymnasiumKeys(**own)
-        try:
-            if compiled.twin:
-                from morl.benchmarks.twins import twin_of
+        from morl.benchmarks.twins import checked_objectives, twin_of
 
+        own, passed = split(settings, GymnasiumKeys)
+        asked = GymnasiumKeys(**own)
+        try:
+            if asked.wrappers:
+                find = functools.partial(import_named, folder=folder)
+                passed["wrappers"] = named_wrappers(asked.wrappers, find)
+            if asked.objectives is not None:
+                passed["kept_objectives"] = checked_objectives(asked.objectives)
+        except InputError as error:
+            raise SettingsError([("", str(error))]) from error
+        instance = GymnasiumInstance(**{**passed, "env_id": given})
+        try:
+            if asked.twin:
                 return [twin_of(instance)]
             _ = instance.simulator
         except InputError as error:

@@ -105,10 +105,8 @@ class Experiment:
         By id, as workers receive them.
     domain_code
         By id, a fingerprint of the rules where they are not ours.
-    episodes
-        Rollouts per policy, where the judge must estimate.
-    preferences
-        The number of weights at which a conditioned agent is judged, if it is not the default.
+    episodes, preferences
+        The rollouts for each policy, and the weights for a conditioned agent, if they were given.
     report
         The file's `[report]` table, which the report checks.
     """
@@ -120,7 +118,7 @@ class Experiment:
     source: str
     benchmarks: tuple[Benchmark, ...]
     seeds: tuple[int, ...]
-    episodes: int
+    episodes: int | None
     time_limit: float | None
     judge_time_limit: float | None
     inputs: dict[str, bytes]

@@ -75,7 +75,7 @@ class RunJob:
     solver: SolverEntry
     checkpoints: tuple[int, ...]
     seed: int
-    episodes: int
+    episodes: int | None
     judge_time_limit: float | None
     preferences: int | None
     aim: bytes | None

@@ -18,8 +18,8 @@ from morl.core.settings import Settings
 from morl.core.solver import checkpoints_up_to
 from morl.envs.foreign import GymnasiumInstance
 from morl.errors import InputError, unknown_name
-from morl.evaluation.conditioned import MAX_PREFERENCES, PREFERENCES
-from morl.evaluation.sets import JUDGED_EPISODES
+from morl.evaluation.conditioned import MAX_PREFERENCES
+from morl.evaluation.effort import CHECKPOINTS, PREFERENCES, default_checkpoints
 from morl.experiments.baselines import baselines_file
 from morl.experiments.batches import Batch, Count, read_batches
 from morl.experiments.bundled import bundled_experiments, bundled_files
@@ -53,12 +53,13 @@ class ExperimentKeys(Settings):
     """A count, or a list."""
     steps: Count = 100_000
     """Each run's budget of simulator steps, real and imagined."""
-    checkpoints: Annotated[int, Field(ge=1, le=10_000)] | tuple[Count, ...] = 13
+    checkpoints: Annotated[int, Field(ge=1, le=10_000)] | tuple[Count, ...] = CHECKPOINTS
     """A count, spread over the budget's last three decades, or a list of steps."""
-    episodes: int = Field(JUDGED_EPISODES, ge=2)
-    """Rollouts for each policy, where the judge must estimate."""
-    preferences: int = Field(PREFERENCES, ge=1, le=MAX_PREFERENCES)
-    """The number of weights for which an agent that takes a preference is judged."""
+    episodes: int | None = Field(None, ge=2)
+    """Rollouts for each policy, where values are estimated; by default 100."""
+    preferences: int | None = Field(None, ge=1, le=MAX_PREFERENCES)
+    """The weights for which an agent that takes a preference is evaluated; by default 100. All
+    three defaults are [smaller on someone else's simulator](mujoco.md#what-evaluation-costs)."""
     time_limit: Seconds | None = None
     """The solver's seconds for each run. Compiling and judging do not count."""
     judge_time_limit: Seconds | None = None
@@ -83,7 +84,10 @@ class ExperimentKeys(Settings):
             raise ValueError(f"{seeds!r} is not accepted: give a count from 1, or a list of seeds")
         return range(seeds)
 
-    def checkpoints_to(self, steps: int) -> tuple[int, ...]:
+    def checkpoints_to(self, steps: int, instance: Instance) -> tuple[int, ...]:
+        given = "checkpoints" in self.model_fields_set
+        if not given and (count := default_checkpoints(instance)) < CHECKPOINTS:
+            return tuple(sorted({-(-steps * each // count) for each in range(1, count + 1)}))
         if isinstance(self.checkpoints, int):
             return tuple(checkpoints_up_to(steps, self.checkpoints))
         return tuple(sorted({steps, *(each for each in self.checkpoints if each < steps)}))
@@ -132,9 +136,9 @@ def load_experiment(
     problems.raise_any(where := str(path or "the experiment"))
 
     name = keys.name or (path.stem if path else "experiment")
-    preferences = None if keys.preferences == PREFERENCES else keys.preferences
     benchmarks = _benchmarks(tables, keys, roster)
     if keys.baselines:
+        preferences = None if keys.preferences == PREFERENCES else keys.preferences
         benchmarks = _with_baselines(benchmarks, preferences, where)
     instances = {each.id: each for benchmark in benchmarks for each in benchmark.instances}
     makers = [maker for each in instances.values() for maker in _makers(each)]
@@ -158,7 +162,7 @@ def load_experiment(
         code=code,
         packed_instances={key: pack(each, modules) for key, each in instances.items()},
         domain_code=domain_fingerprints(instances.values()),
-        preferences=preferences,
+        preferences=keys.preferences,
         report=plain(keys.report),
     )
 
@@ -268,7 +272,7 @@ def _benchmarks(
                 family=batch.family,
                 instances=batch.instances,
                 solvers=roster.labelled(lineup),
-                checkpoints=keys.checkpoints_to(batch.keys.steps or keys.steps),
+                checkpoints=keys.checkpoints_to(batch.keys.steps or keys.steps, batch.instances[0]),
                 references=tuple(dict.fromkeys(batch.keys.references)),
                 tolerance=batch.keys.tolerance,
                 aim=batch.aim,
@@ -330,6 +334,9 @@ def _portable(table: _Table, inputs: dict[str, bytes]) -> dict[str, Any]:
     keys, batch = dict(table.given), table.batches[0]
     if "solvers" in keys:
         keys["solvers"] = table.lineup.written
+    wrappers = getattr(batch.instances[0], "wrappers", None)
+    if wrappers and "wrappers" in keys and "wrappers" not in batch.choice.swept:
+        keys["wrappers"] = [{"name": each.name, **each.kwargs} for each in wrappers]
     if batch.aim:
         keys["utility"] = written_utility(keys["utility"])
     if batch.written and not all(isinstance(each, dict) for each in keys.get("instances", [None])):

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from morl.core.instance import Instance
 from morl.core.solver import Solver
+from morl.evaluation.effort import EPISODES, PREFERENCES, is_costly
 from morl.experiments.baselines import read_baselines
 from morl.experiments.experiment import Benchmark, Experiment, SolverEntry
 from morl.experiments.jobs import OptimumJob, Packed, ReferenceJob, RunJob
@@ -176,8 +177,9 @@ class _Planner:
             return keys if all(map(stored, keys.values())) else {}
         if stored(job.key):
             return {instance.id: job.key}
+        episodes = job.episodes or EPISODES
         made_by = entry.identity, first_release_version(instance, solver), entry.code
-        key = digest(instance.id, *made_by, job.checkpoints, job.seed, job.episodes)
+        key = digest(instance.id, *made_by, job.checkpoints, job.seed, episodes)
         return {instance.id: key} if stored(key) and not job.aim else {}
 
     def _key(
@@ -186,8 +188,12 @@ class _Planner:
         """Covers all that is known before a run. `problem` names the instances and their rules."""
         experiment, aim = self._experiment, benchmark.aim
         method = entry.identity, entry.version, entry.code, variant
-        further = filter(None, [aim and aim.identity, experiment.preferences])
-        judging = experiment.episodes, KEY_FORMAT, *further
+        episodes, preferences = experiment.episodes, experiment.preferences
+        if not is_costly(benchmark.instances[0]):  # a default is then as if it were given
+            episodes = episodes or EPISODES
+            preferences = None if preferences == PREFERENCES else preferences
+        further = filter(None, [aim and aim.identity, preferences])
+        judging = episodes, KEY_FORMAT, *further
         return digest(problem, method, benchmark.checkpoints, seed, *judging)
 
     def _packed(self, name: str) -> Packed:

@@ -52,7 +52,7 @@ def _play(instance: Instance) -> None:
     def act(observations: np.ndarray, weights: np.ndarray, mask: np.ndarray) -> np.ndarray:
         return np.zeros((len(mask), *space.shape)) if space.shape else mask.argmax(axis=1)
 
-    evaluate_conditioned(instance, act, 1, episodes=_EPISODES)
+    evaluate_conditioned(instance.plain, act, 1, episodes=_EPISODES)
 
 
 def _solve_exactly(instance: Instance, benchmark: Benchmark) -> None:

@@ -25,7 +25,7 @@ from morl.core.solver import Criterion, Progress
 from morl.core.tensors import plain_array
 from morl.errors import InputError, unknown_name
 from morl.evaluation.answers import Answer
-from morl.evaluation.sets import JUDGED_EPISODES, AnswerEvaluator
+from morl.evaluation.sets import AnswerEvaluator
 from morl.metrics.arrays import as_vector
 from morl.recording.problems import domain_name, store_optimum, store_problems
 from morl.results.keys import digest, optimum_key
@@ -63,8 +63,8 @@ class Recorder:
     settings : optional
         A dict, a `Namespace`, a dataclass, `wandb.config` or Hydra's configuration. It is
         shown in the report. A run cannot be resumed with other settings.
-    gamma, kwargs
-        For a Gymnasium id, which needs `gamma`.
+    gamma, kwargs, objectives, wrappers
+        For a Gymnasium id, which needs `gamma`. They are as for `instance_from_gymnasium`.
     utility, criterion
         As for `optimal_policy`. They add the scores `utility` and `utility_regret`.
     ref_point : array-like of shape (d,), optional
@@ -72,7 +72,8 @@ class Recorder:
     weights : int or array-like of shape (k, d), optional
         Those at which a `Conditioned` agent is evaluated, or their number.
     episodes
-        Rollouts for each policy, where values must be estimated.
+        Rollouts for each policy, where values must be estimated. Both are 100 by default, and
+        fewer on someone else's simulator: 11 weights and 3 episodes, if those last 1,000 steps.
     references
         The kinds of reference to compute; `()` for none.
     resume
@@ -103,23 +104,26 @@ class Recorder:
         settings: Any = None,
         gamma: float | None = None,
         kwargs: Mapping[str, Any] | None = None,
+        objectives: Sequence[int] | None = None,
+        wrappers: Sequence[Any] | None = None,
         utility: Any = None,
         criterion: Criterion | None = None,
         ref_point: ArrayLike | None = None,
         weights: int | ArrayLike | None = None,
-        episodes: int = JUDGED_EPISODES,
+        episodes: int | None = None,
         references: Sequence[FrontKind] = ("pareto", "convex"),
         resume: bool = True,
     ) -> None:
         _check_name("solver", solver)
         _check_name("benchmark", "-" if benchmark is None else benchmark)
-        kinds, episodes = _kinds(references), whole_number("episodes", episodes, minimum=2)
+        kinds = _kinds(references)
+        episodes = None if episodes is None else whole_number("episodes", episodes, minimum=2)
         self._seeded, self._resumes = seed is not None, bool(resume)
         seed = whole_number("seed", 0 if seed is None else seed)
         # The script may change its working folder later.
         self._store = store = ResultStore(Path(folder).absolute())
         with global_generators_kept():
-            instances, test_set = _instances(instance, gamma, kwargs)
+            instances, test_set = _instances(instance, gamma, kwargs, objectives, wrappers)
             d, rules = instances[0].n_objectives, domain_fingerprints(instances)
             aim = Aim.read(utility, criterion, d, Path())
             judging = checked_aim(aim.function, aim.criterion) if aim else {}
@@ -316,16 +320,18 @@ def _kinds(references: Any) -> tuple[FrontKind, ...]:
 
 
 def _instances(
-    given: Any, gamma: float | None, kwargs: Mapping[str, Any] | None
+    given: Any, gamma: float | None, kwargs: Any, objectives: Any, wrappers: Any
 ) -> tuple[list[Instance], bool]:
     """The distinct instances, and whether they are a test set."""
     if isinstance(given, str | os.PathLike):
         if gamma is None and not Path(given).is_file():
             raise InputError(f"there is no file {given}, and a Gymnasium id needs gamma=, as 0.99")
-        found = instances_named(Path(given), gamma, kwargs=dict(kwargs or {}))
+        found = instances_named(Path(given), gamma, None, kwargs, False, objectives, wrappers)
         listed = len(found) > 1
-    elif gamma is not None or kwargs:
-        raise InputError("gamma and kwargs are for a Gymnasium id: an instance has its own")
+    elif gamma is not None or kwargs or objectives is not None or wrappers:
+        raise InputError(
+            "objectives, wrappers, gamma and kwargs are for a Gymnasium id: an instance has its own"
+        )
     else:
         listed = isinstance(given, Iterable) and not isinstance(given, Instance | Mapping)
         found = list(map(as_instance, given if listed else [given]))

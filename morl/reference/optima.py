@@ -1,6 +1,7 @@
 """The best policy for one known utility, under either criterion."""
 
 import contextlib
+import dataclasses
 import math
 import warnings
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ import numpy as np
 from morl.core.arrays import Floats
 from morl.core.instance import Instance
 from morl.core.instance_files import as_instance
+from morl.core.own_spaces import in_own_spaces
 from morl.core.policy import Policy
 from morl.errors import InputError, TooLargeError, UnsupportedError
 from morl.evaluation.evaluator import Evaluator
@@ -94,6 +96,9 @@ def optimal_policy(
     """
     check_criterion(criterion)
     instance, checked = as_instance(instance), CheckedUtility(utility)
+    if instance.simulator.finite and instance.plain is not instance:
+        plain = optimal_policy(instance.plain, utility, criterion)
+        return dataclasses.replace(plain, policy=in_own_spaces(instance, [plain.policy])[0])
     if criterion == "ser":
         reason = (
             "Criterion 'ser' picks from the Pareto front, which serves monotone utilities only."

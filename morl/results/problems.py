@@ -15,7 +15,6 @@ from morl.core.instance import Instance
 from morl.core.instance_files import instance_from_dict
 from morl.core.policy import Policy
 from morl.core.solutions import FrontKind, Reference
-from morl.envs.foreign import GymnasiumInstance
 from morl.errors import InputError
 from morl.results.keys import EVALUATOR_VERSION
 from morl.results.migrations import upgraded_reference
@@ -69,12 +68,7 @@ class ProblemStore:
         return self._json_if_whole(f"failures/{key}.json")
 
     def instance(self, instance_id: str) -> Instance:
-        data = self._described(instance_id)["instance"]
-        if data["domain"] != "gymnasium":
-            return instance_from_dict(data)
-        if ":" in data["env_id"]:  # making it would import a module that the folder names
-            raise InputError(f"{data['env_id']} is not rebuilt from a results folder")
-        return GymnasiumInstance(**{k: v for k, v in data.items() if k not in ("domain", "format")})
+        return instance_from_dict(self._described(instance_id)["instance"])
 
     def optimal_policy(self, optimum: Optimum) -> Policy | None:
         return next(iter(archives.read_policies(self._reference_path(optimum.key))), None)

@@ -47,8 +47,8 @@ def find_reference(
         return fronts, *_from_instance(fronts, instance, path)
     if any(problem):
         raise InputError(
-            "--gamma, --horizon, --kwargs and --explore need a Gymnasium id or an instance file "
-            "as the --reference"
+            "--keep-objectives, --wrapper, --gamma, --horizon, --kwargs and --explore need a "
+            "Gymnasium id or an instance file as the --reference"
         )
     if path is None:
         sets = [SolutionSet(points) for points in fronts.maximised().values()]

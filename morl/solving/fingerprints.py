@@ -73,6 +73,8 @@ def _users_parts(thing: Any) -> list[Any]:
     if isinstance(thing, GymnasiumInstance):
         layers: list[Any] = [thing.spec, *thing.spec.additional_wrappers] if thing.spec else []
         makers = [_resolved(each.entry_point) for each in layers]
+        makers += [each.maker for each in thing.wrappers]
+        layers += thing.wrappers
         return [*filter(lambda m: is_local(home_module(m)), makers), *(e.kwargs for e in layers)]
     if isinstance(thing, Instance):
         return [] if _is_bundled(thing) else [*_rules(thing), thing.simulator.params]
@@ -120,7 +122,8 @@ def _domain_fingerprint(instance: Instance, of_code: Callable[[Any], str]) -> st
         if (spec := instance.spec) is None:
             return ""
         layers: list[Any] = [spec, *spec.additional_wrappers]
-        return fingerprint([(of_code(_resolved(each.entry_point)), each.kwargs) for each in layers])
+        parts = [(of_code(_resolved(each.entry_point)), each.kwargs) for each in layers]
+        return fingerprint(parts + [(of_code(w.maker), w.kwargs) for w in instance.wrappers])
     if _is_bundled(instance):
         return ""
     code = [of_code(each) for each in _rules(instance)]

@@ -1,6 +1,7 @@
 """Runs one solver on one instance, and evaluates what it returns."""
 
 import bisect
+import copy
 import dataclasses
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -8,10 +9,11 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from morl.core.agent import Agent, AgentSolver, Spaces
+from morl.core.agent import Agent, AgentClassSolver, AgentSolver, Spaces
 from morl.core.global_generators import seeded_global_generators
 from morl.core.instance import Instance
 from morl.core.instance_files import as_instance
+from morl.core.own_spaces import in_own_spaces
 from morl.core.seeds import derive_seed, whole_number
 from morl.core.solutions import FrontKind, SolutionSet, checked_values
 from morl.core.solver import Progress, Solver, Task
@@ -19,11 +21,15 @@ from morl.core.world import EPISODES, FINISHED, FINISHED_SQUARES, ONLINE, STEPS
 from morl.errors import InputError, UnsupportedError
 from morl.evaluation.adapters import checked_policies
 from morl.evaluation.returns.utility import CheckedUtility, check_criterion
-from morl.evaluation.sets import JUDGED_EPISODES, AnswerEvaluator
+from morl.evaluation.sets import AnswerEvaluator
 from morl.solving.checkpoint import Checkpoint
 from morl.solving.factories import find_solver
 from morl.solving.fingerprints import declare_inputs
+from morl.solving.function_solver import FunctionSolver
 from morl.solving.stopwatch import Stopwatch
+
+_MEET_OWN_SPACES = FunctionSolver, AgentClassSolver
+"""Any other solver may use kernels, and so gets the plain form of someone else's environment."""
 
 
 def solve(
@@ -104,7 +110,7 @@ def agent_solver(name: str, settings: dict[str, Any]) -> AgentSolver:
 
 
 def run_solver(
-    solver: Solver, task: Task, episodes: int = JUDGED_EPISODES, watch: Stopwatch | None = None
+    solver: Solver, task: Task, episodes: int | None = None, watch: Stopwatch | None = None
 ) -> tuple[SolutionSet, tuple[Checkpoint, ...]]:
     """The final answer, and at each checkpoint the last that was given within those steps."""
     return run_and_judge(solver, task, [task.instance], episodes, watch)[0]
@@ -114,13 +120,17 @@ def run_and_judge(
     solver: Solver,
     task: Task,
     instances: Sequence[Instance],
-    episodes: int = JUDGED_EPISODES,
+    episodes: int | None = None,
     watch: Stopwatch | None = None,
     weights: int | None = None,
 ) -> list[tuple[SolutionSet, tuple[Checkpoint, ...]]]:
     """Run the solver once, and evaluate each of its answers on all of `instances`."""
     watch = watch or Stopwatch()
     declare_inputs(solver, *instances, *task.training[:1], task.utility)
+    problem = task.instance
+    if translated := problem.plain is not problem and not isinstance(solver, _MEET_OWN_SPACES):
+        task, instances = copy.copy(task), [each.plain for each in instances]
+        task.instance, task.simulator = problem.plain, problem.plain.simulator
     with watch.running(), seeded_global_generators(task.seed):
         _check_fit(solver, task)
         evaluators = [judge_of(solver, task, each, episodes, weights) for each in instances]
@@ -130,7 +140,13 @@ def run_and_judge(
             log.record(progress)
     if not log.answers:
         raise InputError("the solver ended without an answer: yield policies or value vectors")
-    return list(zip(log.answers, log.at_checkpoints(), strict=True))
+    answers = log.answers
+    if translated:
+        answers = [
+            dataclasses.replace(each, policies=in_own_spaces(problem, each.policies))
+            for each in answers
+        ]
+    return list(zip(answers, log.at_checkpoints(), strict=True))
 
 
 def _check_fit(solver: Solver, task: Task) -> None:
@@ -144,7 +160,7 @@ def _check_fit(solver: Solver, task: Task) -> None:
 
 
 def judge_of(
-    solver: Solver, task: Task, instance: Instance, episodes: int, weights: int | None = None
+    solver: Solver, task: Task, instance: Instance, episodes: int | None, weights: int | None = None
 ) -> AnswerEvaluator:
     seed = derive_seed(task.seed, "judge", *([instance.id] if task.training else []))
     kind: FrontKind = "convex" if solver.seeks == "convex" else "pareto"

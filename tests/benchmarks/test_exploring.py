@@ -56,7 +56,7 @@ def earned(choose):
     env, total = Hall(), np.zeros(2)
     observation = env.reset()[0]
     for step in range(10):
-        observation, reward, ended, *_ = env.step(1 + choose(observation))
+        observation, reward, ended, *_ = env.step(choose(observation))
         total += 0.9**step * reward
         if ended:
             break
@@ -66,7 +66,7 @@ def earned(choose):
 def test_the_front_is_that_of_all_action_sequences_and_says_what_it_assumes(explored, tmp_path):
     morl.save_instances(explored(), tmp_path / "hall.json")
     [hall] = morl.load_instances(tmp_path / "hall.json")
-    plans = map(iter, itertools.product((0, 1), repeat=10))
+    plans = map(iter, itertools.product((1, 2), repeat=10))
     expected = metrics.pareto_front([earned(lambda _, plan=plan: next(plan)) for plan in plans])
     front = morl.reference_front(hall)
     assert len(front) == 2 and front.error == 0 and "assuming that Hall-v0" in front.method

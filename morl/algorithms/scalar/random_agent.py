@@ -101,7 +101,13 @@ class RandomAgent(CompiledAgent):
 
     def progress(self) -> Progress:
         # The policy ignores masks, so under them only the agent's own episodes tell its value.
-        return Progress() if self._met_mask else Progress([self._policy])
+        if self._met_mask:
+            return Progress()
+        if not getattr(actions := self.spaces.action_space, "start", 0):
+            return Progress([self._policy])
+        from morl.core.own_spaces import InOwnSpaces, described  # no kernel depends on it
+
+        return Progress([InOwnSpaces(self._policy, described(Discrete(1)), described(actions))])
 
 
 class Random(AgentSolver):

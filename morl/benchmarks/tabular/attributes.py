@@ -19,8 +19,8 @@ from typing import Any, NamedTuple
 import gymnasium
 import numpy as np
 
-from morl.envs.foreign import layers_of
 from morl.envs.generators import GENERATORS, SureGenerator
+from morl.envs.trials import layers_of
 
 _ONLY_WATCHING = (
     *("OrderEnforcing", "PassiveEnvChecker"),

@@ -15,7 +15,9 @@ from morl.benchmarks.tabular.outcomes import outcome_type
 from morl.benchmarks.tabular.search import Outcome, Search, Seen
 from morl.core.arrays import Array
 from morl.core.global_generators import seeded_global_generators
-from morl.envs.foreign import GymnasiumInstance, endless_episode
+from morl.core.own_spaces import described
+from morl.envs.foreign import GymnasiumInstance
+from morl.envs.foreign_rules import endless_episode
 from morl.errors import UnsupportedError
 
 MOST_STATES = 50_000
@@ -43,6 +45,13 @@ def explored_model(original: GymnasiumInstance) -> TabularInstance:
         search.expand()
         search.cross_check()
     seen, moves = _numbered(search, by_observation=True)
+    size = simulator.observation_size
+    forbidden = [
+        (state, action)
+        for state, each in enumerate(seen)
+        for action, allowed in enumerate(each[size:])
+        if not allowed
+    ]
     space: Any = simulator.observation_space
     if isinstance(space, spaces.Discrete):
         bounds = np.ravel(space.start), np.ravel(space.start + space.n - 1)
@@ -51,18 +60,24 @@ def explored_model(original: GymnasiumInstance) -> TabularInstance:
     known = space.dtype.name in ("int8", "uint8", "int16", "int32", "float32", "float64")
     keys: dict[str, Any] = {
         "env_id": original.env_id,
-        "observations": seen,
+        "observations": [each[:size] for each in seen],
         "shape": space.shape,
         "dtype": space.dtype.name if known else "float64" if space.dtype.kind == "f" else "int64",
         "low": bounds[0].astype(float).clip(min=-(2.0**62)).tolist(),
         "high": bounds[1].astype(float).clip(max=2.0**62).tolist(),
         "depth": None if search.complete else original.horizon,
         "assumption": search.assumption,
+        "actions": described(simulator.coding.space) if simulator.coding else None,
+        "forbidden": forbidden if simulator.masked else None,
     }
-    records = _records(moves, len(seen), simulator.n_actions, simulator.n_objectives)
+    # In the model, a forbidden action wastes a step at the lowest pay, so nothing gains by it.
+    lowest = np.min([move.reward for move in moves.values()], axis=0).clip(max=0).tolist()
+    wasted = {pair: Outcome((), tuple(lowest), False, pair[0]) for pair in forbidden}
+    records = _records(moves | wasted, len(seen), simulator.n_actions, simulator.n_objectives)
     return TabularInstance(
         gamma=original.gamma,
         horizon=_longest_episode(moves, original) if original.must_end else original.horizon,
+        names=original.objectives if original.kept_objectives else None,
         explored=Explored(**keys),
         **outcome_keys(records, may_pack=True),
     )

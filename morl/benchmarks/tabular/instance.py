@@ -14,6 +14,7 @@ from morl.benchmarks.tabular.outcomes import PackedOutcomes, outcome_type
 from morl.core.arrays import Array, Ints
 from morl.core.family import Family
 from morl.core.instance import Instance, Probability
+from morl.core.own_spaces import Coding, in_own_spaces, space_described
 from morl.core.seeds import Draws
 from morl.core.settings import Settings
 from morl.core.simulator import Simulator
@@ -43,6 +44,10 @@ class Explored(Settings):
         If the search stopped at the horizon, the most steps for which the model holds.
     assumption
         What the search could not prove of the environment. Only with None is a front exact.
+    actions
+        Describes its action space, unless that is the numbers from 0.
+    forbidden
+        If it has an action mask, the pairs `(state, action)` that the mask leaves out.
     """
 
     env_id: str
@@ -53,6 +58,8 @@ class Explored(Settings):
     high: tuple[float, ...]
     depth: int | None = None
     assumption: str | None = "is deterministic and shows its whole state"
+    actions: str | None = None
+    forbidden: tuple[tuple[Number, Number], ...] | None = Field(None, repr=False)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -137,11 +144,35 @@ class TabularInstance(Instance):
             raise ValueError(f"the probabilities of start add up to {total:.9g}, not 1")
         if self.explored and len(self.explored.observations) != n_states:
             raise ValueError(f"explored needs an observation for each of the {n_states} states")
+        if self.explored:
+            self._check_actions(self.explored)
         if self.explored and (self.horizon or math.inf) > (self.explored.depth or math.inf):
             raise ValueError(
                 f"the model holds for {self.explored.depth} steps: explore with a longer horizon"
             )
         return self
+
+    def _check_actions(self, explored: Explored) -> None:
+        n_states, n_actions = self.shape
+        if self._coding and self._coding.plain_space != spaces.Discrete(n_actions):
+            raise ValueError(f"explored.actions must describe {n_actions} actions")
+        if explored.forbidden is None:
+            return
+        if any(state >= n_states or action >= n_actions for state, action in explored.forbidden):
+            raise ValueError(f"explored.forbidden is for {n_states} states and {n_actions} actions")
+        if len(self.start) > 1 or len(self._rows()) > n_states * n_actions:
+            raise ValueError("explored.forbidden needs one start, and one outcome of each action")
+
+    @property
+    def _coding(self) -> Coding | None:
+        described = self.explored.actions if self.explored else None
+        return Coding(space_described(described)) if described else None
+
+    @cached_property
+    def plain(self) -> Instance:
+        if not (self.explored and self.explored.actions):
+            return self
+        return self.replace(explored=self.explored.replace(actions=None))
 
     @cached_property
     def shape(self) -> tuple[int, int]:
@@ -177,7 +208,7 @@ class TabularInstance(Instance):
         return keys
 
     def build_simulator(self) -> Simulator:
-        from morl.benchmarks.tabular.rules import Params
+        from morl.benchmarks.tabular import masked_rules, rules
 
         (n_states, n_actions), rows = self.shape, self._rows()
         pairs = self._pairs(rows)
@@ -186,21 +217,28 @@ class TabularInstance(Instance):
         order = order[rows["chance"][order] > 0]
         pairs, rewards = pairs[order], rows["rewards"][order]
         starts, shares = map(np.array, zip(*(each for each in self.start if each[1]), strict=True))
+        params: Any = rules.Params(
+            n_actions,
+            starts,
+            shares / shares.sum(),
+            np.searchsorted(pairs, np.arange(n_states * n_actions + 1)),
+            rows["successor"][order],
+            rows["chance"][order] / sums[pairs],
+            rewards,
+            np.array(self.explored.observations) if self.explored else np.zeros((0, 0)),
+        )
+        if (forbidden := self.explored.forbidden if self.explored else None) is not None:
+            allowed = np.ones(self.shape, dtype=np.bool_)
+            allowed[*np.array(forbidden, dtype=int).reshape(-1, 2).T] = False
+            params = masked_rules.Params(params, allowed)
         return Simulator(
-            params=Params(
-                n_actions,
-                starts,
-                shares / shares.sum(),
-                np.searchsorted(pairs, np.arange(n_states * n_actions + 1)),
-                rows["successor"][order],
-                rows["chance"][order] / sums[pairs],
-                rewards,
-                np.array(self.explored.observations) if self.explored else np.zeros((0, 0)),
-            ),
+            params=params,
             state_size=1,
             state_dtype=np.int32,
             observation_space=self.explored.space if self.explored else spaces.Discrete(n_states),
             action_space=spaces.Discrete(n_actions),
+            coding=self._coding,
+            masked=forbidden is not None,
             reward_low=rewards.min(axis=0),
             reward_high=rewards.max(axis=0),
             finite=True,
@@ -211,12 +249,19 @@ class TabularInstance(Instance):
 
     def fast_front(self, kind: "FrontKind", tolerance: float | None) -> "SolutionSet | None":
         """An explored model's front says what it rests on."""
-        if not self.explored:
-            return None
+        from morl.benchmarks.tabular.rounding import rounding_of, without_rounding
         from morl.core.tabular import tabular_model
+        from morl.reference.cache import cached
         from morl.reference.fronts import model_front
 
-        front = model_front(tabular_model(self), kind, tolerance)
+        rounded = self.simulator.deterministic and rounding_of(self._rows()["rewards"]).any()
+        if not (self.explored or rounded):
+            return None
+        front = cached(model_front, model := tabular_model(self), kind, tolerance, False)
+        front = without_rounding(front, model) if rounded else front
+        if not self.explored:
+            return front
+        front = replace(front, policies=in_own_spaces(self, front.policies))
         assumed = self.explored.assumption or "reads nothing outside Python, such as the time"
         method = f"{front.method}, assuming that {self.explored.env_id} {assumed}"
         return replace(front, error=front.error if self.proven else math.inf, method=method)

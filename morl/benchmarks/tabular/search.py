@@ -11,9 +11,11 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import gymnasium
+import numpy as np
 
 from morl.benchmarks.tabular.attributes import Attributes
-from morl.envs.foreign import GymnasiumInstance, flat_observation, reward_parts
+from morl.core.own_spaces import flat_member
+from morl.envs.foreign import GymnasiumInstance
 from morl.envs.generators import SureGenerator, force_draws, positions, with_global_ones
 from morl.errors import TooLargeError, UnsupportedError
 
@@ -23,6 +25,7 @@ _CHECKS_PER_MOVE, _FEWEST_CHECKS, _MOST_CHECKS = 50, 20_000, 300_000
 _LONGEST_WALK, _CANDIDATES = 1000, 4
 
 Seen = tuple[float, ...]
+"""A flat observation and then, if the environment has a mask, a flag for each action."""
 _State = tuple[Seen, tuple[bytes, ...]]
 
 
@@ -57,12 +60,13 @@ class Search:
     ) -> None:
         self._env, self._name, self._show = env, original.env_id, show
         simulator = original.simulator
-        self._n_actions, self._n_objectives = simulator.n_actions, simulator.n_objectives
+        self._params, self._size = simulator.params, simulator.observation_size
+        self._all_actions = range(simulator.n_actions)
         self._most_states = min(most_states, _MOST_CELLS // simulator.observation_size)
         self._horizon = original.time_limit or math.inf
         self._attributes = Attributes(env)
         self._resets, self._now, self._history = 0, 0, list[int]()
-        self._start = self._observed(env.reset(seed=0)[0])
+        self._start = self._observed(*env.reset(seed=0))
         self._forget()
 
     def _forget(self) -> None:
@@ -71,6 +75,7 @@ class Search:
         self._parents: dict[int, tuple[int, int]] = {}
         self._states: list[_State] = []
         self._numbers: dict[_State, int] = {}
+        self._allowed: list[Sequence[int]] = []  # by state
         self._tried: Counter[int] = Counter()  # a state's actions are tried in order
         self._steps, self._draws = 0, False
         self._idle = False  # it draws for nothing, so the stand-in is tried first
@@ -81,7 +86,7 @@ class Search:
     @property
     def complete(self) -> bool:
         """Whether the model holds beyond the horizon too."""
-        return len(self.outcomes) == len(self._states) * self._n_actions
+        return len(self.outcomes) == sum(map(len, self._allowed))
 
     @property
     def assumption(self) -> str | None:
@@ -108,11 +113,11 @@ class Search:
         for state in queue:
             if (depth := self.depths[state]) >= self._horizon:
                 break
-            while self._tried[state] < self._n_actions:
+            while self._tried[state] < len(self._allowed[state]):
                 self._walk_from(state)
                 sizes = f"{len(self._states):,} of at most {self._most_states:,} states"
                 self._show(f"{sizes}, {self._steps:,} steps")
-            for action in range(self._n_actions):
+            for action in self._allowed[state]:
                 *_, ended, after = self.outcomes[state, action]
                 if not ended and after not in self.depths:
                     self.depths[after], self._parents[after] = depth + 1, (state, action)
@@ -128,9 +133,9 @@ class Search:
                 self._attributes.leave_out(attribute, "differs between equal episodes")
                 raise _StatesChangedError
         last = min(self._horizon, 2 * len(self._history) + _LONGEST_WALK)
-        while len(self._history) < last and self._tried[self._now] < self._n_actions:
+        while len(self._history) < last and self._tried[self._now] < len(self._allowed[self._now]):
             self._tried[self._now] += 1
-            goes_on = self._try(self._tried[self._now] - 1)
+            goes_on = self._try(self._allowed[self._now][self._tried[self._now] - 1])
             if len(self._states) > self._most_states or self._steps > MOST_STEPS:
                 self._shrink()
             if not goes_on:
@@ -165,6 +170,8 @@ class Search:
         if state not in self._numbers:
             self._numbers[state] = len(self._states)
             self._states.append(state)
+            flags = observation[self._size :]
+            self._allowed.append(np.flatnonzero(flags).tolist() if flags else self._all_actions)
         return self._numbers[state]
 
     def _read(self, outcome: Outcome) -> Outcome:
@@ -193,7 +200,7 @@ class Search:
 
     def _check_start(self) -> None:
         def start() -> Outcome:
-            return self._read(Outcome(self._observed(self._env.reset()[0]), (), False))
+            return self._read(Outcome(self._observed(*self._env.reset()), (), False))
 
         with self._attributes.watching() as looked_up:
             self._env.reset(seed=0)
@@ -225,7 +232,8 @@ class Search:
             force_draws(prepared(), high)
             outcomes.append(act())
         if outcomes[0] != outcomes[1]:
-            when = "its start" if path is None else f"a step after the actions {_listed(path)}"
+            step = f"a step after the actions {self._listed(path or [])}"
+            when = "its start" if path is None else step
             first, second = map(_described, outcomes)
             other = "it came to another state" if first == second else second
             raise UnsupportedError(
@@ -260,10 +268,11 @@ class Search:
 
     def _detour(self, rng: random.Random, longest: float) -> None:
         tried: Counter[tuple[int, int]] = Counter()
-        persistence, action = rng.choice((0, 0, 0.5, 0.9)), None
+        persistence, action = rng.choice((0, 0, 0.5, 0.9)), -1
         while len(self._history) < longest:
-            if action is None or rng.random() >= persistence:
-                drawn = rng.sample(range(self._n_actions), min(self._n_actions, _CANDIDATES))
+            if (self._now, action) not in self.outcomes or rng.random() >= persistence:
+                allowed = self._allowed[self._now]
+                drawn = rng.sample(allowed, min(len(allowed), _CANDIDATES))
                 # Moves that end the walk are put off, so that it gets far.
                 _, action = min(
                     ((self._now, each) for each in drawn),
@@ -273,8 +282,12 @@ class Search:
             if self._repeat(action).ended:
                 break
 
-    def _observed(self, observation: Any) -> Seen:
-        return tuple(flat_observation(self._env.observation_space, observation).tolist())
+    def _observed(self, observation: Any, info: dict[str, Any]) -> Seen:
+        seen = flat_member(self._params.observation_space, observation).tolist()
+        if not self._params.masked:
+            return tuple(seen)
+        mask = np.broadcast_to(self._params.allowed(info), len(self._all_actions)) != 0
+        return *seen, *(mask | ~mask.any()).tolist()  # where none is allowed, one must be taken
 
     def _path(self, state: int) -> list[int]:
         actions = []
@@ -286,7 +299,7 @@ class Search:
     def _replay(self, path: list[int]) -> None:
         self._resets += 1
         self._now, self._history = 0, []
-        if (seen := self._observed(self._env.reset(seed=self._resets)[0])) != self._start:
+        if (seen := self._observed(*self._env.reset(seed=self._resets))) != self._start:
             raise UnsupportedError(
                 f"{self._name} is random, so it cannot be explored: reset(seed=0) showed "
                 f"{_text(self._start)}, and reset(seed={self._resets}) showed {_text(seen)}"
@@ -295,14 +308,12 @@ class Search:
             self._repeat(action)
 
     def _play(self, action: int) -> Outcome:
-        space: Any = self._env.action_space
-        seen, paid, terminated, truncated, _ = self._env.step(int(space.start) + action)
-        reward = tuple(reward_parts(paid, self._n_objectives).tolist())
-        outcome = Outcome(self._observed(seen), reward, bool(terminated or truncated))
+        seen, paid, terminated, truncated, info = self._env.step(self._params.coding.decode(action))
+        reward = tuple(self._params.rewards(paid).tolist())
+        outcome = Outcome(self._observed(seen, info), reward, bool(terminated or truncated))
         if not all(map(math.isfinite, (*reward, *outcome.observation))):
-            raise UnsupportedError(
-                f"after the actions {_listed([*self._history, action])}, {_described(outcome)}"
-            )
+            taken = self._listed([*self._history, action])
+            raise UnsupportedError(f"after the actions {taken}, {_described(outcome)}")
         self._steps += 1
         return outcome
 
@@ -314,12 +325,17 @@ class Search:
         self._now = known.after
         return known
 
+    def _listed(self, actions: list[int]) -> str:
+        own = (str(self._params.coding.decode(each)) for each in actions[-50:])
+        return f"[{'…, ' * (len(actions) > 50)}{', '.join(own)}]"
+
     def _disagreement(self, action: int, known: Outcome, outcome: Outcome) -> UnsupportedError:
         hint = f". The search had to assume that it {self.assumption}" if self.assumption else ""
         return UnsupportedError(
             f"{self._name} is random or hides state, so it cannot be explored. The actions "
-            f"{_listed(self._history)} lead to the observation {_text(self.seen(self._now))}. With "
-            f"action {action} {_described(outcome)}, but at another time {_described(known)}{hint}"
+            f"{self._listed(self._history)} lead to the observation {_text(self.seen(self._now))}. "
+            f"With action {self._params.coding.decode(action)} {_described(outcome)}, but at "
+            f"another time {_described(known)}{hint}"
         )
 
 
@@ -330,7 +346,3 @@ def _described(outcome: Outcome) -> str:
 
 def _text(numbers: tuple[float, ...]) -> str:
     return f"({', '.join(f'{each:.9g}' for each in numbers[:20])}{', …' * (len(numbers) > 20)})"
-
-
-def _listed(actions: list[int]) -> str:
-    return f"[{'…, ' * (len(actions) > 50)}{', '.join(map(str, actions[-50:]))}]"

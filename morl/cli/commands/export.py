@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from morl.cli.commands.front import Index, InstanceFile, chosen_instance
-from morl.cli.options import Explore, Gamma, Horizon, Keywords
+from morl.cli.options import Explore, Gamma, Horizon, Kept, Keywords, Wrappers, problem_options
 
 
 def register(app: typer.Typer) -> None:
@@ -23,6 +23,8 @@ def export(
     horizon: Horizon = None,
     kwargs: Keywords = "{}",
     explore: Explore = False,
+    kept: Kept = None,
+    wrappers: Wrappers = None,
 ) -> None:
     """Write a finite instance as a PRISM model, for PRISM or Storm."""
     from morl.core.outputs import drafted
@@ -30,5 +32,6 @@ def export(
 
     target = out or Path(f"{file.stem}.prism")
     with drafted(target, "export") as draft:
-        export_prism(chosen_instance(file, index, gamma, horizon, kwargs, explore), draft)
+        problem = problem_options(gamma, horizon, kwargs, explore, kept, wrappers)
+        export_prism(chosen_instance(file, index, problem), draft)
     print(f"Wrote {target}")

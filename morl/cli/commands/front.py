@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from morl.cli.options import Explore, Gamma, Horizon, Keywords, json_object
+from morl.cli.options import (
+    Explore,
+    Gamma,
+    Horizon,
+    Kept,
+    Keywords,
+    Wrappers,
+    problem_options,
+)
 from morl.errors import InputError
 
 if TYPE_CHECKING:
@@ -40,6 +48,8 @@ def front(
     horizon: Horizon = None,
     kwargs: Keywords = "{}",
     explore: Explore = False,
+    kept: Kept = None,
+    wrappers: Wrappers = None,
 ) -> None:
     """Print the reference front of a Gymnasium id, or of each instance in a file."""
     from morl.benchmarks.naming import instances_named
@@ -48,7 +58,8 @@ def front(
     from morl.reports.tables import Table, print_table
     from morl.reports.text import printable
 
-    instances = instances_named(file, gamma, horizon, json_object("--kwargs", kwargs), explore)
+    problem = problem_options(gamma, horizon, kwargs, explore, kept, wrappers)
+    instances = instances_named(file, *problem)
     if out and out.suffix.lower() not in (".csv", ".json"):
         raise InputError(f"cannot write {out}: end the name in .csv or .json")
     as_csv = out is not None and out.suffix.lower() == ".csv"
@@ -78,12 +89,10 @@ def _as_table(objects: list[dict[str, Any]]) -> str:
     return to_csv([*labels, *objects[0]["objectives"]], rows)
 
 
-def chosen_instance(
-    file: Path, index: int, gamma: float | None, horizon: int | None, kwargs: str, explore: bool
-) -> "Instance":
+def chosen_instance(file: Path, index: int, problem: tuple[Any, ...]) -> "Instance":
     from morl.benchmarks.naming import instances_named
 
-    instances = instances_named(file, gamma, horizon, json_object("--kwargs", kwargs), explore)
+    instances = instances_named(file, *problem)
     if index >= len(instances):
         raise InputError(f"--index {index} is not in {file}: give 0 to {len(instances) - 1}")
     return instances[index]

@@ -7,7 +7,16 @@ from typing import Annotated, Any
 
 import typer
 
-from morl.cli.options import Explore, Gamma, Horizon, Keywords, json_object, say
+from morl.cli.options import (
+    Explore,
+    Gamma,
+    Horizon,
+    Kept,
+    Keywords,
+    Wrappers,
+    problem_options,
+    say,
+)
 from morl.cli.reading_options import warnings_as_notes, with_reading_options
 from morl.errors import InputError, unknown_name
 from morl.reports.text import printable
@@ -57,6 +66,8 @@ def import_fronts(
     horizon: Horizon = None,
     kwargs: Keywords = "{}",
     explore: Explore = False,
+    kept: Kept = None,
+    wrappers: Wrappers = None,
 ) -> None:
     """Store other programs' fronts as claimed runs, for `morl report`."""
     from morl.recording.claims import read_claims
@@ -65,9 +76,11 @@ def import_fronts(
 
     fields = {"benchmark": benchmark, "solver": solver, "seed": seed, "steps": steps}
     given = {name: text for name, text in fields.items() if text is not None}
-    problem = gamma, horizon, json_object("--kwargs", kwargs), explore
+    problem = problem_options(gamma, horizon, kwargs, explore, kept, wrappers)
     if any(problem[1:]) and not reference:
-        raise InputError("--horizon, --kwargs and --explore need a --reference")
+        raise InputError(
+            "--keep-objectives, --wrapper, --horizon, --kwargs and --explore need a --reference"
+        )
     if gamma is not None and not 0 <= gamma <= 1:
         raise InputError(f"--gamma must be from 0 to 1, not {gamma:g}")
     with warnings_as_notes():

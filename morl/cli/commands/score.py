@@ -6,7 +6,15 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from morl.cli.options import Explore, Gamma, Horizon, Keywords, json_object
+from morl.cli.options import (
+    Explore,
+    Gamma,
+    Horizon,
+    Kept,
+    Keywords,
+    Wrappers,
+    problem_options,
+)
 from morl.cli.reading_options import note, warnings_as_notes, with_reading_options
 from morl.errors import InputError
 from morl.reports.text import printable
@@ -59,6 +67,8 @@ def score(
     horizon: Horizon = None,
     kwargs: Keywords = "{}",
     explore: Explore = False,
+    kept: Kept = None,
+    wrappers: Wrappers = None,
 ) -> None:
     """Score fronts from files, whatever program wrote them."""
     from morl.core.outputs import Outputs, write_output
@@ -84,7 +94,7 @@ def score(
             objectives=reading["objectives"],
             decimal=reading["decimal"],
             directions_given=reading["minimise"] is not None,
-            problem=(gamma, horizon, json_object("--kwargs", kwargs), explore),
+            problem=problem_options(gamma, horizon, kwargs, explore, kept, wrappers),
         )
         scores = score_fronts(
             fronts,

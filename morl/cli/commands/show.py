@@ -15,7 +15,7 @@ from morl.cli.commands.front import (
     chosen_instance,
     describe_front,
 )
-from morl.cli.options import Explore, Gamma, Horizon, Keywords
+from morl.cli.options import Explore, Gamma, Horizon, Kept, Keywords, Wrappers, problem_options
 from morl.errors import InputError, TooLargeError, UnsupportedError
 
 if TYPE_CHECKING:
@@ -56,6 +56,8 @@ def show(
     horizon: Horizon = None,
     kwargs: Keywords = "{}",
     explore: Explore = False,
+    kept: Kept = None,
+    wrappers: Wrappers = None,
 ) -> None:
     """Draw an instance with its policies and its front."""
     from morl.core.outputs import write_output
@@ -70,7 +72,8 @@ def show(
     accepted = (".gif",) if animate else _STILL_FORMATS if returns else (*_STILL_FORMATS, ".gif")
     if suffix not in accepted:
         raise InputError(f"cannot write {target}: end the name in {' or '.join(accepted)}")
-    instance = chosen_instance(file, index, gamma, horizon, kwargs, explore)
+    problem = problem_options(gamma, horizon, kwargs, explore, kept, wrappers)
+    instance = chosen_instance(file, index, problem)
     title = instance.id
     found: SolutionSet | None = None
     if solver:
