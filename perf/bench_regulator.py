@@ -42,7 +42,9 @@ def best_linear_policy(instance, weights):
     """
     system, draws = instance.system, np.random.default_rng(0)
     (n, m), A, B = system.controls.shape, system.dynamics, system.controls
-    gains, offsets = instance.best_linear([weights])[1][0].feedback()
+    best = instance.best_linear([weights])[1][0].feedback()
+    stages = [best.stage(step, system.steps) for step in range(system.steps)]
+    gains, offsets = best.gains[stages], best.offsets[stages]
     Q, R = (np.tensordot(weights, each, 1) for each in (system.state_costs, system.action_costs))
     P, curvatures = np.zeros((n, n)), []
     for step in reversed(range(system.steps)):

@@ -73,6 +73,14 @@ def generalisation(folder):
     Image.open(path).convert("RGB").quantize(128).save(path, optimize=True)
 
 
+def regulator():
+    """Runs the page's own code."""
+    text = (HERE.parent / "domains" / "regulator.md").read_text("utf-8")
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        exec(re.search(r"^```python\n(.*?)^```", text, re.M | re.S)[1], {})
+        Image.open("states.png").convert("RGB").quantize(128).save(HERE / "regulator.png")
+
+
 def tutorial():
     """Runs the page's own code. Its table needs LaTeX and Poppler."""
     text, names = (HERE.parent / "tutorial.md").read_text("utf-8"), {"__name__": "__main__"}
@@ -96,4 +104,5 @@ if __name__ == "__main__":
     demo(Path(sys.argv[1], "demo"))
     generalisation(Path(sys.argv[1], "generalisation"))
     gallery()
+    regulator()
     tutorial()

@@ -90,6 +90,17 @@ def test_an_action_that_costs_and_changes_nothing_is_left_alone():
     assert values[0, 0] == pytest.approx(-1 - 0.1**2 * sum(0.95**step for step in range(1, 6)))
 
 
+def test_where_many_policies_tie_the_stored_one_earns_its_value():
+    draws = np.random.default_rng(0)
+    for _ in range(10):
+        row = draws.normal(size=(1, 3))
+        costs = {"state_costs": [row.T @ row, np.eye(3)], "action_costs": SINGULAR["action_costs"]}
+        instance = own(**costs, dynamics=draws.normal(0, 2, (3, 3)), action_limit=1e6)
+        values, policies = instance.best_linear([[0.5, 0.5], [1, 0], [0.9, 0.1]])
+        stored = policy_arrays.from_arrays(*policy_arrays.to_arrays(policies))[1]
+        assert morl.evaluate(instance, stored).value == pytest.approx(values[1], rel=1e-6)
+
+
 @pytest.mark.parametrize(("horizon", "gamma"), [(None, 0.95), (None, 0.999), (10**9, 1.0)])
 def test_long_horizons_agree_with_the_algebraic_equation(horizon, gamma):
     noise = 0.0 if gamma == 1 else 0.2

@@ -34,7 +34,7 @@ MAX_BOUNDS = 5_000
 
 _CONVEX_SHARES = {2: 1e-4, 3: 1e-3}
 _PARETO_SHARES = {2: 1e-4}
-_MANY_OBJECTIVES_POINTS = 300
+_SOME_POINTS = 300
 _MOST_ROUNDS = 60
 _SAMPLED_POINTS, _SAMPLED_EPISODES = 50, 400
 
@@ -48,16 +48,16 @@ def regulator_front(
     share = (_CONVEX_SHARES if kind == "convex" else _PARETO_SHARES).get(d, DEFAULT_SHARE)
     aim = 0.99 * max(tolerance or share * search.span, 10 * search.rounding)
     if d > 4:  # the proof can afford only a few points, which would make a poor front
-        search.solve(spread_weights(min(_MANY_OBJECTIVES_POINTS, search.affordable // 2), d))
+        search.solve(spread_weights(min(_SOME_POINTS, search.affordable // 2), d))
     rows, error = search.convex(aim) if kind == "convex" else search.pareto(aim)
     if search.may_be_clipped:
         return _sampled_front(instance, kind)
     values = search.found.values
     if d > 4:
-        rows = np.union1d(rows, np.arange(min(len(values), d + 1 + _MANY_OBJECTIVES_POINTS)))
+        rows = np.union1d(rows, np.arange(min(len(values), d + 1 + _SOME_POINTS)))
     rows = rows[front_rows(values[rows], kind if d < 4 else "pareto")]
     policies = tuple(search.found.policies[row] for row in rows)
-    planned = any(len(policy.plan) for policy in policies)
+    planned = any(len(policy.offsets) > len(policy.gains) for policy in policies)
     method = "Riccati recursion" + ", and least squares within the action limit" * planned
     return SolutionSet(
         values[rows], policies, kind, error, method=method, best_linear=instance.best_linear
@@ -94,7 +94,7 @@ class _Search:
     @property
     def may_be_clipped(self) -> bool:
         """Whether noise reaches the action limit too often for a useful proof."""
-        return bool(self.found.slack.max() > DEFAULT_SHARE * self.span + self.rounding)
+        return bool(self.found.slack.max() > DEFAULT_SHARE * self.span + self.rounding + 1e-200)
 
     @property
     def affordable(self) -> int:
@@ -148,7 +148,9 @@ class _Search:
             order = np.argsort(-steps, kind="stable")
             due = order[steps[order] > max(aim - margin, aim / 2)]
             full = self.d > 4 or known < len(found.values) or self.affordable <= 2
-            if full or not (len(due) and rounds_left):
+            # More points cannot close the gap between a clipped policy and its bound.
+            gap = (found.bounds - (found.weights * found.values).sum(axis=1)).max()
+            if full or (gap > aim and known > _SOME_POINTS) or not (len(due) and rounds_left):
                 break
             far, excess = corners[due], steps[due] / aim
             weights = self._between(far, excess) if self.d == 2 else self._facing(far)

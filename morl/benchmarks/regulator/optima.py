@@ -9,7 +9,13 @@ import numpy as np
 from morl.benchmarks.regulator.clipping import clipping_bound, escape_cost, open_loop, stays_finite
 from morl.benchmarks.regulator.plans import MOST_ACTIONS, Planner
 from morl.benchmarks.regulator.policy import RegulatorPolicy
-from morl.benchmarks.regulator.riccati import MOST_STEPS, Feedback, moments, optimal_feedback
+from morl.benchmarks.regulator.riccati import (
+    MOST_STEPS,
+    Feedback,
+    moments,
+    nearly_singular,
+    optimal_feedback,
+)
 from morl.benchmarks.regulator.system import System
 from morl.core.arrays import Floats
 from morl.core.network_policy import NetworkPolicy
@@ -26,6 +32,7 @@ ROUNDING = 1e-9
 _BATCH_CELLS = 2**15
 _GAIN_CELLS = 2**24
 _MOST_PLAYED = 10**8
+_WORK_PER_KEPT_GAIN = 2000  # which bounds their memory
 
 
 class Optima(NamedTuple):
@@ -59,7 +66,7 @@ class Optimiser:
         n, m = self.system.controls.shape
         gain_cells = n * m * min(self.system.steps, MOST_STEPS)
         self._batch = max(1, min(_BATCH_CELLS // (n + m) ** 2, _GAIN_CELLS // gain_cells))
-        self._no_plan = np.zeros((0, m))
+        self._no_stages = np.zeros((0, m, n)), np.zeros((0, m))
 
     @cached_property
     def _planner(self) -> Planner | None:
@@ -87,9 +94,18 @@ class Optimiser:
         size = sum(system.controls.shape) + 8
         self.work += k * (len(feedback.gains) + len(free.lengths)) * size**3
         policies = [
-            RegulatorPolicy(system, instance.warp, instance.warp_seed, each, self._no_plan)
+            RegulatorPolicy(system, instance.warp, instance.warp_seed, each, *self._no_stages)
             for each in weights
         ]
+        # Where something costs next to nothing, rounding may choose among the best gains, and
+        # would choose otherwise if they were worked out again.
+        costs = (
+            np.tensordot(weights, each, 1) for each in (system.state_costs, system.action_costs)
+        )
+        for row in np.flatnonzero(np.logical_or(*map(nearly_singular, costs))):
+            gains, offsets = (part[:, row].copy() for part in feedback)
+            policies[row] = dataclasses.replace(policies[row], gains=gains, offsets=offsets)
+            self.work += _WORK_PER_KEPT_GAIN * gains.size
         found = Optima(weights, free.values, slack, bounds, policies)
         if not system.noise:
             inside = abs(free.means).max(axis=(0, 2)) <= system.action_limit
@@ -104,7 +120,9 @@ class Optimiser:
         if self._planner:
             plan, bound = self._planner.solve(policy.weights)
             found.bounds[row] = np.fmin(found.bounds[row], bound)
-            found.policies[row] = dataclasses.replace(policy, plan=plan)
+            found.policies[row] = dataclasses.replace(
+                policy, gains=self._no_stages[0], offsets=plan
+            )
             self.work += 40 * plan.size**3
         self.work += 10**6 + 10**5 * min(self.system.steps, 1000) + 1000 * self.system.steps
         found.values[row] = Evaluator(self.instance, 2, 0).evaluate(found.policies[row]).value

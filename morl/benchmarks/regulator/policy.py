@@ -35,8 +35,8 @@ class RegulatorPolicy(Policy):
 
     Attributes
     ----------
-    plan : (steps, m)
-        If it has rows, these actions are taken instead.
+    gains, offsets : (stages, m, n), (stages, m)
+        If there are any stages, this feedback serves instead. A plan has offsets alone.
     """
 
     kind: ClassVar[str] = "regulator"
@@ -46,12 +46,14 @@ class RegulatorPolicy(Policy):
     warp: float
     warp_seed: int
     weights: Floats
-    plan: Floats
+    gains: Floats
+    offsets: Floats
 
     def feedback(self) -> Feedback:
-        if len(self.plan):
+        if len(self.offsets):
             n, m = self.system.controls.shape
-            return Feedback(np.zeros((len(self.plan), 1, m, n)), self.plan[:, None])
+            gains = self.gains if len(self.gains) else np.zeros((len(self.offsets), m, n))
+            return Feedback(gains[:, None], self.offsets[:, None])
         return optimal_feedback(self.system, self.weights[None])[0]
 
     def start(self, seed: int | None = None) -> Act:
@@ -77,7 +79,7 @@ class RegulatorPolicy(Policy):
             )
 
     def to_arrays(self) -> dict[str, Array]:
-        own = {key: getattr(self, key) for key in ("warp", "warp_seed", "weights", "plan")}
+        own = {key: part for key, part in vars(self).items() if key != "system"}
         return {key: np.asarray(part) for key, part in (self.system._asdict() | own).items()}
 
     @classmethod

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from morl.benchmarks.regulator.system import System
-from morl.core.arrays import Floats
+from morl.core.arrays import Flags, Floats
 from morl.errors import TooLargeError
 
 MOST_STEPS = 20_000
@@ -48,8 +48,7 @@ def optimal_feedback(system: System, weights: Floats) -> tuple[Feedback, Floats]
     C[:, :n, :n] = np.tensordot(weights, system.state_costs, 1)
     C[:, n:, n:] = np.tensordot(weights, system.action_costs, 1)
     c[:, :n] = -weights @ np.einsum("dij,dj->di", system.state_costs, system.goals)
-    eigenvalues = np.linalg.eigvalsh(C[:, n:, n:])
-    invert = _pseudoinverse if (eigenvalues[:, 0] <= 1e-8 * eigenvalues[:, -1]).any() else _inverse
+    invert = _pseudoinverse if nearly_singular(C[:, n:, n:]).any() else _inverse
 
     P, p = np.zeros((len(weights), n, n)), np.zeros((len(weights), n))
     gains, offsets, steepest = [], [], np.zeros(len(weights))
@@ -104,6 +103,11 @@ def moments(system: System, feedback: Feedback) -> Moments:
         settled = _settled(len(lengths), before, (mean, covariance), reach)
     stretches = np.array(means), np.array(deviations), np.array(lengths, dtype=float)
     return Moments(0.0 - costs, *stretches, reach, np.sqrt(variance))
+
+
+def nearly_singular(costs: Floats) -> Flags:
+    eigenvalues = np.linalg.eigvalsh(costs)
+    return np.asarray(eigenvalues[:, 0] <= 1e-6 * eigenvalues[:, -1])
 
 
 def _settled(
