@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 import gymnasium
+from gymnasium.vector import AutoresetMode
 
 from morl.core.family import Family
 from morl.core.instance import Instance
@@ -15,7 +16,7 @@ from morl.envs.foreign_env import environment_of
 from morl.envs.single import Environment, source_of, spec_of
 from morl.envs.tasks import TaskEnvironment
 from morl.envs.vector import VectorEnvironment
-from morl.errors import InputError
+from morl.errors import InputError, import_extra
 
 Source: TypeAlias = Instance | Family[Any] | Mapping[str, Any]
 
@@ -55,8 +56,10 @@ def make_vector_env(
     num_envs: int | None = None,
     *,
     render_mode: str | None = None,
+    autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+    device: Any = None,
     **changes: Any,
-) -> VectorEnvironment:
+) -> gymnasium.vector.VectorEnv[Any, Any, Any]:
     """`num_envs` environments that step together.
 
     Parameters
@@ -69,14 +72,19 @@ def make_vector_env(
     num_envs
         By default the length of that list, or 1.
     render_mode : {None, "rgb_array"}
+    autoreset_mode : gymnasium.vector.AutoresetMode or {"NextStep", "SameStep", "Disabled"}
+        By default the step after an episode's last only resets: that action is ignored and the
+        reward is zero. With "SameStep" the last step resets too, and `info["final_obs"]` holds
+        what it saw before. With "Disabled" you call `reset(options={"reset_mask": ended})`.
+    device : str or torch.device, optional
+        Take and give PyTorch tensors on this device. The environments always step on the host.
     changes
         Of the instances' or the family's settings. A solver's environment takes none.
 
     Returns
     -------
     gymnasium.vector.VectorEnv
-        Its rewards have shape (num_envs, d). An environment resets at the step after its episode
-        ends.
+        Its rewards have shape (num_envs, d).
 
     Examples
     --------
@@ -85,10 +93,27 @@ def make_vector_env(
     >>> envs.step([1, 3, 3])[1].shape
     (3, 2)
     """
+    envs = _numpy_vector_env(source, num_envs, render_mode, autoreset_mode, changes)
+    if device is None:
+        return envs
+    import_extra("torch", "deep")
+    from morl.envs.torch_vector import TorchVectorEnvironment
+
+    return TorchVectorEnvironment(envs, device)
+
+
+def _numpy_vector_env(
+    source: Source | Sequence[Source] | gymnasium.Env[Any, Any],
+    num_envs: int | None,
+    render_mode: str | None,
+    mode: AutoresetMode | str,
+    changes: dict[str, Any],
+) -> VectorEnvironment:
     if isinstance(source, TaskEnvironment):
         if changed := [*changes, *(["render_mode"] if render_mode else [])]:
             raise InputError(f"a solver cannot change its environment: leave out {changed[0]}")
-        return source.batched(whole_number("num_envs", 1 if num_envs is None else num_envs, 1))
+        count = whole_number("num_envs", 1 if num_envs is None else num_envs, minimum=1)
+        return source.batched(count, mode)
     if isinstance(source, gymnasium.Env):
         if not isinstance(source, Environment):
             raise InputError(
@@ -96,16 +121,16 @@ def make_vector_env(
                 "morl.make_env, without wrappers, and then wrap the result"
             )
         source = source_of(source)
-    given = [source] if isinstance(source, Instance | Family | Mapping | str) else list(source)
-    sources = [_changed(each, changes) for each in given]
+    sources = _all_changed(source, changes)
     count = whole_number("num_envs", len(sources) if num_envs is None else num_envs, minimum=1)
     if not 0 < len(sources) <= count:
         raise InputError(f"{count} environments need 1 to {count} instances, not {len(sources)}")
     if len(sources) == 1 and isinstance(family := sources[0], Family):
-        return VectorEnvironment([family.instance(0)] * count, family, render_mode)
+        first = [family.instance(0)] * count
+        return VectorEnvironment(first, family, render_mode, autoreset_mode=mode)
     instances = [as_instance(each) for each in sources]  # type: ignore[arg-type]
     dealt = [instances[slot % len(instances)] for slot in range(count)]
-    return VectorEnvironment(dealt, None, render_mode)
+    return VectorEnvironment(dealt, None, render_mode, autoreset_mode=mode)
 
 
 def registered_env(domain: str, render_mode: str | None = None, **keys: Any) -> Environment:
@@ -122,9 +147,11 @@ vars(registered_env)["metadata"] = Environment.metadata
 
 
 def registered_vector_env(
-    domain: str, num_envs: int = 1, render_mode: str | None = None, **keys: Any
-) -> VectorEnvironment:
-    return make_vector_env(_from_keywords(domain, keys), num_envs, render_mode=render_mode)
+    domain: str, num_envs: int = 1, **keys: Any
+) -> gymnasium.vector.VectorEnv[Any, Any, Any]:
+    names = [name for name in ("render_mode", "autoreset_mode", "device") if name in keys]
+    options = {name: keys.pop(name) for name in names}
+    return make_vector_env(_from_keywords(domain, keys), num_envs, **options)
 
 
 def _from_keywords(domain: str, keys: dict[str, Any]) -> Instance | Family[Any]:
@@ -146,6 +173,13 @@ def _from_keywords(domain: str, keys: dict[str, Any]) -> Instance | Family[Any]:
         drawn: Instance = family_type(**keys).instance(0, seed)
         return drawn
     return instance_type(**keys)
+
+
+def _all_changed(
+    source: Source | Sequence[Source], changes: Mapping[str, Any]
+) -> list[Instance | Family[Any]]:
+    given = [source] if isinstance(source, Instance | Family | Mapping | str) else list(source)
+    return [_changed(each, changes) for each in given]
 
 
 def _changed(source: Source, changes: Mapping[str, Any]) -> Instance | Family[Any]:

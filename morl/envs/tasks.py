@@ -6,8 +6,9 @@ from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
+from gymnasium.vector import AutoresetMode
 
-from morl.core.arrays import Array, Floats, Ints, Stream
+from morl.core.arrays import Array, Flags, Floats, Ints, Stream
 from morl.core.compile.kernel import kernel
 from morl.core.random import below, bits
 from morl.core.seeds import derive_seed, new_stream
@@ -99,9 +100,11 @@ class TaskEnvironment(Environment):
         self.action_space.seed(derive_seed(task.seed, "actions"))
         self.observation_space.seed(derive_seed(task.seed, "observations"))
 
-    def batched(self, count: int) -> "TaskVectorEnvironment":
+    def batched(
+        self, count: int, autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP
+    ) -> "TaskVectorEnvironment":
         """`count` more environments with the same budget and instances, which step together."""
-        return TaskVectorEnvironment(self._budget, count)
+        return TaskVectorEnvironment(self._budget, count, autoreset_mode)
 
     def _stream(self, seed: int) -> Stream:
         return self._budget.stream(seed)
@@ -151,12 +154,12 @@ class TaskVectorEnvironment(VectorEnvironment):
         The steps that the next call of `step` takes from the budget. A reset is free.
     """
 
-    def __init__(self, budget: _Budget, count: int) -> None:
+    def __init__(self, budget: _Budget, count: int, autoreset_mode: AutoresetMode | str) -> None:
         task = budget.task
         if len(task.training) > 1:
-            super().__init__(task.training, drawing=count)
+            super().__init__(task.training, drawing=count, autoreset_mode=autoreset_mode)
         else:
-            super().__init__([task.instance] * count)
+            super().__init__([task.instance] * count, autoreset_mode=autoreset_mode)
         self._budget, self._is_copy, self.next_cost = budget, False, 0
         self._gammas = np.array([each.gamma for each in self._rows], dtype=float)
         self._returns = np.zeros((count, self.reward_dim + 1))
@@ -172,7 +175,11 @@ class TaskVectorEnvironment(VectorEnvironment):
         self._budget.allow(self.next_cost)
         return super().step(actions)
 
-    def _step(self, actions: Array) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+    def _begin(self, slots: Ints, observations: Array) -> None:
+        super()._begin(slots, observations)
+        self.next_cost = int(np.count_nonzero(self._batch.counters[:, STATUS] == RUNNING))
+
+    def _step(self, actions: Array) -> tuple[Array, Array, Flags, Flags]:
         outcome, batch, task = super()._step(actions), self._batch, self._budget.task
         world = task.forward_model if self._is_copy else task.world
         episodes = batch.counters, batch.playing, self._gammas, self._returns
@@ -182,7 +189,7 @@ class TaskVectorEnvironment(VectorEnvironment):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A copy draws on the same budget, but on random streams of its own."""
-        super().__setstate__(state)
+        self.__dict__.update(state)
         self._is_copy = True
         self._batch.rngs[:] = [new_stream(self._budget.fresh_seed()) for _ in self._batch.rngs]
 
@@ -206,10 +213,11 @@ def _add_up(
         ended = clocks[slot, STATUS] != RUNNING
         going_on += not ended
         if clocks[slot, CLOCK] == 0:
+            continue
+        if clocks[slot, CLOCK] == 1:
             for objective in range(d):
                 returns[slot, objective] = 0.0
             returns[slot, d] = 1.0
-            continue
         counters[STEPS] += 1
         counters[EPISODES] += ended
         for objective in range(d):

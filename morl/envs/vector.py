@@ -1,58 +1,33 @@
-"""Many environments stepped by one compiled loop."""
+"""Gymnasium's vector environment, stepped by one compiled loop."""
 
 import copy
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from morl.core import rules
-from morl.core.arrays import Array, Flags, Floats, Ints, Stream
-from morl.core.compile.kernel import kernel, rules_kernel
+from morl.core.arrays import Array, Flags, Ints, Stream
+from morl.core.compile.kernel import kernel
 from morl.core.family import Family
 from morl.core.instance import Instance
-from morl.core.random import below
 from morl.core.seeds import derive_seed, new_stream, whole_number
 from morl.core.simulator import Simulator
-from morl.core.world import (
-    NO_HORIZON,
-    NOT_BEGUN,
-    RUNNING,
-    STATUS,
-    TERMINATED,
-    TRUNCATED,
-    fold_parts,
-    new_counters,
-    start_clock,
-    tick,
-)
+from morl.core.world import NOT_BEGUN, RUNNING, STATUS, new_counters
+from morl.envs.batch import EVERY, Batch, InstanceTable
 from morl.envs.foreign import GymnasiumInstance
-from morl.envs.params_table import ParamsTable, direct_call, params_at
-from morl.envs.sequence import (
-    InstanceSequence,
-    check_same_spaces,
-    family_reward_space,
-    joint_reward_space,
-)
+from morl.envs.sequence import InstanceSequence, family_reward_space, joint_reward_space
 from morl.envs.single import ResetNeededError, checked_render_mode, peeked_seed
-from morl.errors import InputError
+from morl.errors import InputError, unknown_name
 
 
-class _Batch(NamedTuple):
-    params: Any  # only tells the kernel the type of the table's rows
-    draws: bool  # whether each episode plays an instance drawn from all of them
-    # A row per instance:
-    table: Any
-    weights: Floats
-    horizons: Ints
-    state_sizes: Ints
-    # A row per environment:
-    playing: Ints  # the row of its instance
-    states: Any
-    rngs: Stream
-    counters: Ints
+def _checked_autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
+    try:
+        return AutoresetMode(mode)
+    except ValueError:
+        known = [each.value for each in AutoresetMode]
+        raise InputError(unknown_name("autoreset_mode", mode, known)) from None
 
 
 @kernel
@@ -61,39 +36,6 @@ def _all_below(actions: Ints, count: int) -> bool:
     for slot in range(len(actions)):
         outside |= (actions[slot] < 0) | (actions[slot] >= count)
     return not outside
-
-
-@rules_kernel
-def _step_all(example: Any, rows: Any, arrays: tuple[Array, Array, Floats, Flags, Flags]) -> None:
-    batch = params_at(example, rows, 0)
-    actions, observations, parts, terminated, truncated = arrays
-    for slot in range(len(actions)):
-        rng, counters = batch.rngs[slot], batch.counters[slot]
-        if batch.draws and counters[STATUS] != RUNNING:
-            batch.playing[slot] = below(rng, len(batch.horizons))
-            for entry in range(batch.states.shape[1]):
-                batch.states[slot, entry] = 0
-        row = batch.playing[slot]
-        params = params_at(batch.params, batch.table, row)
-        state = batch.states[slot, : batch.state_sizes[row]]
-        if counters[STATUS] != RUNNING:
-            rules.reset(params, state, rng)
-            start_clock(counters)
-        else:
-            # `parts` arrives zeroed, which saves a call to memset in each step.
-            ended = rules.step(params, state, actions[slot], rng, parts[slot])
-            fold_parts(batch.weights[row], parts[slot])
-            status = tick(counters, batch.horizons[row], ended)
-            terminated[slot], truncated[slot] = status == TERMINATED, status == TRUNCATED
-        rules.observe(params, state, rng, observations[slot])
-
-
-@rules_kernel
-def _mask_all(batch: _Batch, masks: Flags) -> None:
-    for slot in range(len(masks)):
-        row = batch.playing[slot]
-        params = params_at(batch.params, batch.table, row)
-        rules.legal(params, batch.states[slot, : batch.state_sizes[row]], masks[slot])
 
 
 class _EmptyStates:
@@ -113,7 +55,6 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
     """Plays instances with equal spaces side by side, or new instances of a family.
 
     Environment i after `reset(seed=s)` behaves exactly as a single one after `reset(seed=s + i)`.
-    The step after an episode's last resets it: that action is ignored and the reward is zero.
     Rewards have shape `(num_envs, d)`, or `(num_envs,)` in a scalar domain. As in MO-Gymnasium,
     `reward_space` describes one environment's reward.
     """
@@ -131,19 +72,21 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
         render_mode: str | None = None,
         *,
         drawing: int = 0,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
     ) -> None:
         """An environment per instance; or `drawing` of them, which draw one for each episode."""
         self.render_mode = checked_render_mode(render_mode)
-        self._rows, rows = list(instances), len(instances)
-        self.num_envs = count = drawing or rows
+        self.autoreset_mode = _checked_autoreset_mode(autoreset_mode)
+        self.metadata = {**self.metadata, "autoreset_mode": self.autoreset_mode}
+        self._automatic = self.autoreset_mode != AutoresetMode.DISABLED
+        self._same_step = self.autoreset_mode == AutoresetMode.SAME_STEP
+        self._table = InstanceTable(instances, draws=drawing > 0)
+        self._rows, distinct = self._table.instances, self._table.distinct
+        self.num_envs = count = drawing or len(instances)
         self._family = family
         self._sequences: dict[int, InstanceSequence] = {}
         self._seeded = self._assigned = False
-        self._advance: Callable[[Any], None] | None = None
 
-        distinct = list({id(instance): instance for instance in instances}.values())
-        for other in distinct[1:]:
-            check_same_spaces(distinct[0], other)
         simulator = self._simulator = distinct[0].simulator
         self._scalar = distinct[0].is_scalar
         self._foreign = isinstance(distinct[0], GymnasiumInstance)
@@ -157,42 +100,32 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
         )
         self._n_actions = simulator.n_actions if simulator.discrete_actions else 0
         self._n_parts, self._observation_size = simulator.n_parts, simulator.observation_size
+        self._observation_type = simulator.observation_space.dtype
 
-        self._table = ParamsTable(simulator.params, rows)
-        self._batch = _Batch(
-            params=simulator.params,
-            draws=drawing > 0,
-            table=self._table.rows,
-            weights=np.zeros((rows, len(simulator.weights))),
-            horizons=np.zeros(rows, dtype=np.int64),
-            state_sizes=np.zeros(rows, dtype=np.int64),
-            playing=np.arange(count, dtype=np.int64) % rows,
+        self._batch = Batch(
+            playing=np.arange(count, dtype=np.int64) % len(instances),
             states=_EmptyStates(count)
             if self._foreign
-            else np.zeros((count, simulator.state_size), simulator.state_dtype),
+            else np.zeros((count, self._table.rows.state_sizes.max()), simulator.state_dtype),
             rngs=np.zeros((count, 2), dtype=np.uint64),
             counters=np.tile(new_counters(), (count, 1)),
         )
-        for row, instance in enumerate(instances):
-            self._load(row, instance)
+        # Where the user resets, the others' observations are given again: a new look may be noisy.
+        self._latest = self._new_observations()
 
     @property
     def instances(self) -> list[Instance]:
         """The instance that each environment is playing."""
         return [self._rows[row] for row in self._batch.playing]
 
-    def _load(self, row: int, instance: Instance) -> None:
-        simulator, batch = instance.simulator, self._batch
-        if len(simulator.weights) != batch.weights.shape[1]:
-            raise InputError(f"the reward of {instance.id} has other parts than its neighbours'")
-        if (missing := simulator.state_size - batch.states.shape[1]) > 0:
-            batch = self._batch = batch._replace(
-                states=np.pad(batch.states, ((0, 0), (0, missing)))
-            )
-            self._advance = None
-        self._rows[row], self._table[row] = instance, simulator.params
-        batch.weights[row], batch.horizons[row] = simulator.weights, instance.horizon or NO_HORIZON
-        batch.state_sizes[row] = simulator.state_size
+    def _load_next(self, slots: list[int]) -> None:
+        """Give these environments their family's next instances."""
+        for slot in slots:
+            self._table.load(slot, instance := next(self._sequences[slot]))
+            states = self._batch.states
+            if (missing := instance.simulator.state_size - states.shape[1]) > 0:
+                self._batch = self._batch._replace(states=np.pad(states, ((0, 0), (0, missing))))
+            self._batch.states[slot] = 0
 
     def reset(
         self,
@@ -200,15 +133,45 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[Any, dict[str, Any]]:
-        if options and "reset_mask" in options:
-            raise InputError("reset_mask is not supported: ended episodes reset on the next step")
+        chosen = self._checked_reset_mask((options or {}).get("reset_mask"))
         if seed is not None or not self._seeded or self._assigned:
-            self._seed(int(self.np_random.integers(2**62)) if seed is None else seed)
-        self._batch.counters[:, STATUS] = NOT_BEGUN
-        shape = (self.num_envs, *(self._simulator.action_space.shape or ()))
-        unused = np.zeros(shape, np.int64 if self._n_actions else float)
-        observations, *_, info = self._step(unused)
-        return observations, info
+            self._seed(int(self.np_random.integers(2**62)) if seed is None else seed, chosen)
+        observations = self._latest.copy()
+        self._begin(np.flatnonzero(chosen), observations)
+        if not self._automatic:
+            self._latest[:] = observations
+        return self._public(observations), self._info([])
+
+    def _checked_reset_mask(self, mask: Any) -> Flags:
+        if mask is None:
+            return np.ones(self.num_envs, dtype=np.bool_)
+        if self._automatic:
+            raise InputError(
+                f"reset_mask needs autoreset_mode='Disabled', not {self.autoreset_mode.value!r}, "
+                "in which ended episodes reset themselves"
+            )
+        chosen = np.asarray(mask)
+        if chosen.shape != (self.num_envs,) or chosen.dtype != np.bool_:
+            raise InputError(
+                f"reset_mask must be {self.num_envs} booleans, "
+                f"not {chosen.dtype} of shape {chosen.shape}"
+            )
+        if not (self._seeded or chosen.all()):
+            raise ResetNeededError("the first reset must be of all environments: give no mask")
+        return chosen
+
+    def _begin(self, slots: Ints, observations: Array) -> None:
+        """Start episodes in these slots, and write their rows of `observations`."""
+        if not len(slots):
+            return
+        if self._sequences:
+            self._load_next(slots.tolist())
+        self._batch.counters[slots, STATUS] = NOT_BEGUN
+        shape = (0, *(self.single_action_space.shape or ()))
+        no_actions = np.zeros(shape, np.int64 if self._n_actions else float)
+        no_parts, no_ends = np.zeros((0, self._n_parts)), np.zeros(0, np.bool_)
+        arrays = no_actions, observations, no_parts, no_ends, no_ends
+        self._table.advance(self._batch, slots, arrays)
 
     @property
     def np_random(self) -> np.random.Generator:
@@ -223,8 +186,8 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
     def _stream(self, seed: int) -> Stream:
         return new_stream(seed)
 
-    def _seed(self, seed: int | Sequence[int | None]) -> None:
-        """An environment whose seed is None goes on with its stream, if it has one."""
+    def _seed(self, seed: int | Sequence[int | None], chosen: Flags) -> None:
+        """A chosen environment whose seed is None goes on with its stream, if it has one."""
         if isinstance(seed, Sequence | np.ndarray):
             seeds = list(seed)
         else:
@@ -234,10 +197,11 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
             raise InputError(f"give one seed, or {self.num_envs}, not {len(seeds)}")
         given = [None if each is None else whole_number("seed", each) for each in seeds]
         super().reset(seed=given[0])
-        for slot, chosen in enumerate(given):
-            if chosen is None and self._seeded and not self._assigned:
-                continue
-            own = int(self.np_random.integers(2**62)) if chosen is None else chosen
+        for slot in np.flatnonzero(chosen).tolist():
+            if (own := given[slot]) is None:
+                if self._seeded and not self._assigned:
+                    continue
+                own = int(self.np_random.integers(2**62))
             self._batch.rngs[slot], self._batch.states[slot] = self._stream(own), 0
             if self._family:
                 self._sequences[slot] = InstanceSequence(self._family, self._rows[0], own)
@@ -246,35 +210,54 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         if not self._seeded:
             raise ResetNeededError("step was called before the first reset: call reset first")
-        return self._step(self._checked(actions))
+        if not self._automatic and (ended := self._ended()):
+            raise ResetNeededError(
+                f"step was called after the episode of environment {ended[0]} ended: "
+                "first call reset(options={'reset_mask': terminated | truncated})"
+            )
+        observations, rewards, terminated, truncated = self._step(self._checked(actions))
+        # A Python call for every environment would cost more than the step itself.
+        info = self._info(self._ended() if self._simulator.info else [])
+        if not self._automatic:
+            self._latest[:] = observations
+        elif self._same_step and (ends := terminated | truncated).any():
+            final = self._final(ends, observations, info)
+            self._begin(np.flatnonzero(ends), observations)
+            info = self._info([]) | final
+        return self._public(observations), rewards, terminated, truncated, info
 
-    def _step(self, actions: Array) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+    def _step(self, actions: Array) -> tuple[Array, Array, Flags, Flags]:
         count = self.num_envs
-        space, layout = self._simulator.observation_space, self._simulator.layout
         if self._sequences:
-            for slot in self._ended():
-                self._load(slot, next(self._sequences[slot]))
-                self._batch.states[slot] = 0
-        observations = np.empty((count, self._observation_size), space.dtype)
-        parts = np.zeros((count, self._n_parts))
+            self._load_next(self._ended())
+        observations, parts = self._new_observations(), np.zeros((count, self._n_parts))
         terminated, truncated = np.zeros(count, np.bool_), np.zeros(count, np.bool_)
         arrays = actions, observations, parts, terminated, truncated
-        if self._advance is None:
-            self._advance = direct_call(_step_all, self._batch, arrays)
-        self._advance(arrays)
+        self._table.advance(self._batch, EVERY, arrays)
         if self._foreign:  # to its rules, the environment's own truncation is an end like any other
             for slot in np.flatnonzero(terminated).tolist():
                 ends = self._simulator_of(slot).params.playing(self._state(slot)).ends
                 terminated[slot], truncated[slot] = ends
-        return (
-            layout.many(observations)
-            if layout
-            else observations.reshape(count, *(space.shape or ())),
-            np.ascontiguousarray(parts[:, 0]) if self._scalar else parts,
-            terminated,
-            truncated,
-            self._info(),
-        )
+        rewards = np.ascontiguousarray(parts[:, 0]) if self._scalar else parts
+        return observations, rewards, terminated, truncated
+
+    def _new_observations(self) -> Array:
+        return np.empty((self.num_envs, self._observation_size), self._observation_type)
+
+    def _public(self, observations: Array) -> Any:
+        if layout := self._simulator.layout:
+            return layout.many(observations)
+        return observations.reshape(self.num_envs, *(self.single_observation_space.shape or ()))
+
+    def _final(self, ends: Flags, observations: Array, info: dict[str, Any]) -> dict[str, Any]:
+        """What the ended episodes last showed, as Gymnasium's own vector environments give it."""
+        last = np.full(self.num_envs, None, dtype=object)
+        for slot in np.flatnonzero(ends).tolist():
+            last[slot] = self._simulator.public_observation(observations[slot])
+        if "action_mask" in info:
+            info["action_mask"][~ends], info["_action_mask"] = 0, ends.copy()
+        flags = {"_final_obs": ends, "_final_info": ends.copy()}
+        return {"final_obs": last, "final_info": info, **flags}
 
     def _checked(self, actions: Any) -> Array:
         if coding := self._simulator.coding:
@@ -294,17 +277,15 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
         checked = [self._simulator.checked_action(action) for action in given.tolist()]
         return np.array(checked, dtype=np.int64 if self._n_actions else np.float64)
 
-    def _info(self) -> dict[str, Any]:
+    def _info(self, described: list[int]) -> dict[str, Any]:
         info: dict[str, Any] = {}
         if self._simulator.masked:
             masks = np.zeros((self.num_envs, self._n_actions), dtype=np.bool_)
-            _mask_all(self._batch, masks)
+            self._table.mask(self._batch, EVERY, masks)
             info = {"action_mask": masks.view(np.int8), "_action_mask": np.ones(len(masks), bool)}
-        if self._simulator.info:
-            # A Python call for every environment would cost more than the step itself.
-            for slot in self._ended():
-                if describe := self._simulator_of(slot).info:
-                    info = self._add_info(info, describe(self._state(slot)), slot)
+        for slot in described:
+            if describe := self._simulator_of(slot).info:
+                info = self._add_info(info, describe(self._state(slot)), slot)
         return info
 
     def _ended(self) -> list[int]:
@@ -322,10 +303,3 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
         if self.render_mode is None:
             return None
         return tuple(each.render(self._state(slot)) for slot, each in enumerate(self.instances))
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_advance": None}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state)
-        self._batch = self._batch._replace(table=self._table.rows)
