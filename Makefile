@@ -48,6 +48,8 @@ $(VENV)/.docs: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[docs]"
 	touch $@
 
+# Tests use the wrappers of gymnax 1, which work with a newer Gymnasium than it asks for.
 $(VENV)/.peers: $(VENV)/.dev
-	$(BIN)/python -m pip install --quiet --editable ".[deep,mujoco,peers]"
+	$(BIN)/python -m pip install --quiet --editable ".[deep,jax,mujoco,peers]" "gymnasium>=1.4"
+	$(BIN)/python -m pip install --quiet --no-deps "gymnax>=1.1"
 	touch $@

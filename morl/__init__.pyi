@@ -17,6 +17,7 @@ from .core.registry import register_domain as register_domain
 from .core.solutions import Evaluation as Evaluation
 from .core.solutions import SolutionSet as SolutionSet
 from .envs.making import make_env as make_env
+from .envs.making import make_jax_env as make_jax_env
 from .envs.making import make_vector_env as make_vector_env
 from .errors import ContractError as ContractError
 from .errors import InputError as InputError

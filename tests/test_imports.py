@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-HEAVY = {"numba", "matplotlib", "pandas", "pymoo", "torch"}
+HEAVY = {"jax", "numba", "matplotlib", "pandas", "pymoo", "torch"}
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import numpy as np
 
 from morl.core import rules
 from morl.core.arrays import Array, Flags, Floats, Ints, Stream
-from morl.core.compile.kernel import rules_kernel
+from morl.core.compile.kernel import kernel, rules_kernel
 from morl.core.instance import Instance
 from morl.core.random import below
 from morl.core.world import (
@@ -27,6 +27,8 @@ from morl.errors import InputError
 EVERY = np.zeros(0, dtype=np.int64)
 """In place of a list of slots: all of them."""
 
+_NO_PARTS, _NO_ENDS = np.zeros((0, 0)), np.zeros(0, dtype=np.bool_)
+
 
 class Batch(NamedTuple):
     """What changes, with a row for each environment."""
@@ -45,6 +47,14 @@ class _Rows(NamedTuple):
     weights: Floats
     horizons: Ints
     state_sizes: Ints
+
+
+@kernel
+def all_below(numbers: Ints, count: int) -> bool:
+    outside = False
+    for slot in range(len(numbers)):
+        outside |= (numbers[slot] < 0) | (numbers[slot] >= count)
+    return not outside
 
 
 @rules_kernel
@@ -88,7 +98,7 @@ def _mask_all(example: Any, stored: Any, arrays: tuple[Ints, Any, Ints, Flags]) 
 class InstanceTable:
     """Instances with equal spaces, which the environments of a `Batch` play.
 
-    Nothing is checked in a call: arrays are contiguous, and keep the types of the first call.
+    The arrays given to it must be contiguous, and keep the types of the first call.
     """
 
     def __init__(self, instances: Sequence[Instance], *, draws: bool) -> None:
@@ -96,7 +106,10 @@ class InstanceTable:
         self.distinct = list({id(instance): instance for instance in instances}.values())
         for other in self.distinct[1:]:
             check_same_spaces(self.distinct[0], other)
-        simulator = instances[0].simulator
+        simulator = self._simulator = instances[0].simulator
+        self._n_actions = simulator.n_actions if simulator.discrete_actions else 0
+        shape = (0, *(simulator.action_space.shape or ()))
+        self._no_actions = np.zeros(shape, np.int64 if self._n_actions else np.float64)
         self._params = ParamsTable(simulator.params, count)
         self.rows = _Rows(
             params=simulator.params,
@@ -118,14 +131,30 @@ class InstanceTable:
         rows.weights[row], rows.horizons[row] = simulator.weights, instance.horizon or NO_HORIZON
         rows.state_sizes[row] = simulator.state_size
 
-    def advance(self, batch: Batch, slots: Ints, arrays: tuple[Array, ...]) -> None:
-        """Step those of these slots whose episodes are running, and reset the others.
+    def checked(self, given: Array) -> Array:
+        """A batch of actions as kernels take it. They do not check bounds, so this does."""
+        if self._n_actions and given.dtype.kind in "iu":
+            whole = np.ascontiguousarray(given, dtype=np.int64)
+            if all_below(whole, self._n_actions):
+                return whole
+        elif not self._n_actions and given.dtype.kind in "iuf" and np.isfinite(given).all():
+            return np.ascontiguousarray(given, dtype=np.float64)
+        checked = [self._simulator.checked_action(action) for action in given.tolist()]
+        return np.array(checked, dtype=np.int64 if self._n_actions else np.float64)
+
+    def begin(self, batch: Batch, slots: Ints, observations: Array) -> None:
+        """Reset these slots, whose episodes are not running, and write their observations."""
+        arrays = self._no_actions, observations, _NO_PARTS, _NO_ENDS, _NO_ENDS
+        self._call(_step_all, (*batch, slots, *arrays))
+
+    def advance(self, batch: Batch, arrays: tuple[Array, ...]) -> None:
+        """Step the environments whose episodes are running, and reset the others.
 
         `arrays` are the actions, and then what is written: the flat observations, the parts of
         the rewards, and whether episodes terminated and were truncated. The last three arrive
         zeroed, and a reset leaves them alone.
         """
-        self._call(_step_all, (*batch, slots, *arrays))
+        self._call(_step_all, (*batch, EVERY, *arrays))
 
     def mask(self, batch: Batch, slots: Ints, masks: Flags) -> None:
         """Write which actions are legal in these slots."""

@@ -1,8 +1,8 @@
-"""The ways to get an environment: `make_env`, `make_vector_env` and `gymnasium.make`."""
+"""The ways to get an environment: ours, for NumPy, PyTorch and JAX, and `gymnasium.make`."""
 
 import sys
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import gymnasium
 from gymnasium.vector import AutoresetMode
@@ -16,7 +16,11 @@ from morl.envs.foreign_env import environment_of
 from morl.envs.single import Environment, source_of, spec_of
 from morl.envs.tasks import TaskEnvironment
 from morl.envs.vector import VectorEnvironment
-from morl.errors import InputError, import_extra
+from morl.errors import InputError, UnsupportedError, import_extra
+
+if TYPE_CHECKING:
+    from morl.envs.jax_env import JaxEnvironment, Params
+    from morl.envs.torch_vector import TorchVectorEnvironment
 
 Source: TypeAlias = Instance | Family[Any] | Mapping[str, Any]
 
@@ -59,7 +63,7 @@ def make_vector_env(
     autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
     device: Any = None,
     **changes: Any,
-) -> gymnasium.vector.VectorEnv[Any, Any, Any]:
+) -> "VectorEnvironment | TorchVectorEnvironment":
     """`num_envs` environments that step together.
 
     Parameters
@@ -131,6 +135,46 @@ def _numpy_vector_env(
     instances = [as_instance(each) for each in sources]  # type: ignore[arg-type]
     dealt = [instances[slot % len(instances)] for slot in range(count)]
     return VectorEnvironment(dealt, None, render_mode, autoreset_mode=mode)
+
+
+def make_jax_env(
+    source: Source | Sequence[Source], **changes: Any
+) -> "tuple[JaxEnvironment, Params]":
+    """An environment in gymnax's form, which works under `jit`, `vmap` and `scan`.
+
+    Parameters
+    ----------
+    source
+        An instance, or a list of instances with equal spaces, from which each episode draws one.
+    **changes
+        Of the instances' settings.
+
+    Returns
+    -------
+    env, params
+        `env.reset(key, params)` gives an observation and a state. `env.step(key, state, action,
+        params)` gives those, a reward of shape (d,), `terminated`, `truncated` and `info`. The step
+        that ends an episode also begins the next.
+    """
+    import_extra("gymnax", "jax")
+    from morl.envs.jax_env import JaxEnvironment
+
+    if isinstance(source, gymnasium.Env):
+        raise UnsupportedError(
+            f"{source} keeps its own state, so it cannot be a pure function: give instances, and "
+            "in a solver use morl.make_vector_env(env, n), which counts the budget"
+        )
+    sources = _all_changed(source, changes)
+    instances = [each for each in sources if isinstance(each, Instance)]
+    if len(instances) < len(sources):
+        raise UnsupportedError(
+            "a family draws its instances in Python, which a JAX program cannot do: "
+            "give a list of them, such as family.sample(5000)"
+        )
+    if not instances:
+        raise InputError("give at least one instance, not an empty list")
+    env = JaxEnvironment(instances)
+    return env, env.default_params
 
 
 def registered_env(domain: str, render_mode: str | None = None, **keys: Any) -> Environment:

@@ -1,11 +1,14 @@
 """A vector environment that takes and gives PyTorch tensors."""
 
+from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import torch
 from gymnasium.vector import VectorWrapper
 from gymnasium.vector.utils import concatenate, create_empty_array
 
+from morl.core.arrays import Array, Flags
 from morl.envs.vector import VectorEnvironment
 from morl.errors import InputError
 
@@ -32,34 +35,29 @@ class TorchVectorEnvironment(VectorWrapper):
     def reset(
         self, *, seed: Any = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        options = options and {key: _on_host(value) for key, value in options.items()}
-        observations, info = self.env.reset(seed=seed, options=options)
-        return self._tensors(observations), self._tensors(info)
+        observations, info = self.env.reset(seed=seed, options=_mapped(_on_host, options))
+        return _mapped(self._tensor, observations), _mapped(self._tensor, info)
 
     def step(self, actions: Any) -> Any:
-        outcome = self.env.step(_on_host(actions))
+        outcome = self.env.step(_mapped(_on_host, actions))
         if "final_obs" in (info := outcome[4]):
             info["final_obs"] = self._stacked(info["final_obs"], info["_final_obs"])
-        return tuple(map(self._tensors, outcome))
+        return _mapped(self._tensor, outcome)
 
-    def _stacked(self, observations: Any, present: Any) -> Any:
-        space = self.single_observation_space
-        given = list(observations[present])
-        rows: Any = concatenate(space, given, create_empty_array(space, len(given)))
-        batch: Any = create_empty_array(space, self.num_envs)
-        if isinstance(batch, dict):
-            for key in batch:
-                batch[key][present] = rows[key]
-        else:
+    def _stacked(self, observations: Array, present: Flags) -> Any:
+        def spread(rows: Array) -> Array:
+            batch = np.zeros((self.num_envs, *rows.shape[1:]), rows.dtype)
             batch[present] = rows
-        return batch
+            return batch
 
-    def _tensors(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: self._tensors(each) for key, each in value.items()}
-        if value.dtype == object:  # such as text in a domain's `info`
-            return value
-        tensor = torch.from_numpy(value)
+        space, given = self.single_observation_space, list(observations[present])
+        empty: Any = create_empty_array(space, len(given))
+        return _mapped(spread, concatenate(space, given, empty))
+
+    def _tensor(self, array: Array) -> Any:
+        if array.dtype == object:  # such as text in a domain's `info`
+            return array
+        tensor = torch.from_numpy(array)
         return tensor.to(self.device) if self._moves else tensor
 
     def __getattr__(self, name: str) -> Any:
@@ -67,6 +65,14 @@ class TorchVectorEnvironment(VectorWrapper):
         if name.startswith("_") or name == "env":
             raise AttributeError(name)
         return getattr(self.env, name)
+
+
+def _mapped(function: Callable[[Any], Any], value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _mapped(function, each) for key, each in value.items()}
+    if isinstance(value, tuple):
+        return tuple(_mapped(function, each) for each in value)
+    return function(value)
 
 
 def _on_host(value: Any) -> Any:

@@ -9,7 +9,6 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from morl.core.arrays import Array, Flags, Ints, Stream
-from morl.core.compile.kernel import kernel
 from morl.core.family import Family
 from morl.core.instance import Instance
 from morl.core.seeds import derive_seed, new_stream, whole_number
@@ -28,14 +27,6 @@ def _checked_autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
     except ValueError:
         known = [each.value for each in AutoresetMode]
         raise InputError(unknown_name("autoreset_mode", mode, known)) from None
-
-
-@kernel
-def _all_below(actions: Ints, count: int) -> bool:
-    outside = False
-    for slot in range(len(actions)):
-        outside |= (actions[slot] < 0) | (actions[slot] >= count)
-    return not outside
 
 
 class _EmptyStates:
@@ -167,11 +158,7 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
         if self._sequences:
             self._load_next(slots.tolist())
         self._batch.counters[slots, STATUS] = NOT_BEGUN
-        shape = (0, *(self.single_action_space.shape or ()))
-        no_actions = np.zeros(shape, np.int64 if self._n_actions else float)
-        no_parts, no_ends = np.zeros((0, self._n_parts)), np.zeros(0, np.bool_)
-        arrays = no_actions, observations, no_parts, no_ends, no_ends
-        self._table.advance(self._batch, slots, arrays)
+        self._table.begin(self._batch, slots, observations)
 
     @property
     def np_random(self) -> np.random.Generator:
@@ -233,7 +220,7 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
         observations, parts = self._new_observations(), np.zeros((count, self._n_parts))
         terminated, truncated = np.zeros(count, np.bool_), np.zeros(count, np.bool_)
         arrays = actions, observations, parts, terminated, truncated
-        self._table.advance(self._batch, EVERY, arrays)
+        self._table.advance(self._batch, arrays)
         if self._foreign:  # to its rules, the environment's own truncation is an end like any other
             for slot in np.flatnonzero(terminated).tolist():
                 ends = self._simulator_of(slot).params.playing(self._state(slot)).ends
@@ -268,14 +255,7 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
             given = np.asarray(actions, dtype=object)
         if given.shape != self.action_space.shape:
             raise InputError(f"actions need shape {self.action_space.shape}, not {given.shape}")
-        if self._n_actions and given.dtype.kind in "iu":
-            whole = np.ascontiguousarray(given, dtype=np.int64)
-            if _all_below(whole, self._n_actions):
-                return whole
-        elif not self._n_actions and given.dtype.kind in "iuf" and np.isfinite(given).all():
-            return np.ascontiguousarray(given, dtype=np.float64)
-        checked = [self._simulator.checked_action(action) for action in given.tolist()]
-        return np.array(checked, dtype=np.int64 if self._n_actions else np.float64)
+        return self._table.checked(given)
 
     def _info(self, described: list[int]) -> dict[str, Any]:
         info: dict[str, Any] = {}

@@ -1,0 +1,152 @@
+"""A batch of environments as a pure function: all that changes is in the arrays that it is given.
+
+This is the host's side of the JAX form. The arrays are JAX's own, which by default have no 64-bit
+type, so a `Batch` travels as 32-bit words and is viewed here in its true types.
+"""
+
+import hashlib
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from morl.core.arrays import Array, Floats, Ints
+from morl.core.compile.kernel import kernel
+from morl.core.instance import Instance
+from morl.core.world import new_counters
+from morl.envs.batch import EVERY, Batch, InstanceTable, all_below
+from morl.errors import InputError, UnsupportedError
+
+LONGEST = 2**31 - 1
+"""The most steps that a 32-bit clock counts."""
+
+
+class Outputs(NamedTuple):
+    """What a step writes, with a row for each environment. A reset writes only the first two."""
+
+    observation: Any
+    mask: Any = None  # None where the rules have no masks
+    reward: Any = None
+    terminated: Any = None
+    truncated: Any = None
+    # These are written only where an episode ended.
+    final_observation: Any = None
+    final_mask: Any = None
+
+
+# NumPy takes several times as long over these two.
+
+
+@kernel
+def _round(source: Floats, target: Array) -> None:
+    for entry in range(len(source)):
+        target[entry] = source[entry]
+
+
+@kernel
+def _copy_rows(source: Array, rows: Ints, target: Array) -> None:
+    for row in rows:
+        for entry in range(source.shape[1]):
+            target[row, entry] = source[row, entry]
+
+
+class PureBatch:
+    """Plays one instance, or draws one of several for each episode. It keeps nothing of a call.
+
+    Parameters
+    ----------
+    horizon
+        If given, it replaces that of every instance.
+
+    Attributes
+    ----------
+    fingerprint
+        Equal where a state of one can be stepped by the other.
+    longest
+        The longest horizon.
+    stochastic
+        Whether the rules say that anything is left to chance.
+    """
+
+    def __init__(self, instances: Sequence[Instance], horizon: int | None = None) -> None:
+        for instance in instances:
+            if not instance.simulator.copyable:
+                raise UnsupportedError(
+                    f"{instance.id} cannot be a pure function, because it keeps its state to "
+                    "itself, as someone else's Gymnasium environment does: use "
+                    "morl.make_vector_env, or write its rules as a domain"
+                )
+        self._table = InstanceTable(instances, draws=len(instances) > 1)
+        self.instances, rows = self._table.instances, self._table.rows
+        self.fingerprint = hashlib.sha256(str([each.id for each in instances]).encode()).hexdigest()
+        rows.horizons[:] = min(horizon, LONGEST) if horizon else rows.horizons.clip(max=LONGEST)
+        self.longest = int(rows.horizons.max())
+
+        simulator = self.simulator = instances[0].simulator
+        noisy = simulator.noisy_rewards or simulator.noisy_observations
+        self.stochastic = rows.draws or noisy or not simulator.deterministic
+        self._scalar = instances[0].is_scalar
+        self._n_parts, self._state_type = simulator.n_parts, np.dtype(simulator.state_dtype)
+        self._observation_type = np.dtype(simulator.observation_space.dtype)
+        self._state_bytes = max(int(rows.state_sizes.max()), 1) * self._state_type.itemsize
+
+    def new_words(self) -> Batch:
+        """One environment before its first reset."""
+        return Batch(
+            playing=np.zeros(2, np.uint32),
+            states=np.zeros((self._state_bytes + 3) // 4, np.uint32),
+            rngs=np.zeros(4, np.uint32),
+            counters=new_counters().view(np.uint32),
+        )
+
+    def reset(self, words: Batch, outputs: Outputs) -> None:
+        batch, seen = self._viewed(words), self._for_rules(outputs.observation)
+        self._table.begin(batch, EVERY, seen)
+        _narrow(seen, outputs.observation)
+        if outputs.mask is not None:
+            self._table.mask(batch, EVERY, outputs.mask)
+
+    def step(self, words: Batch, outputs: Outputs, actions: Array) -> None:
+        """Step every environment, and reset those whose episodes end."""
+        table, batch, seen = self._table, self._viewed(words), self._for_rules(outputs.observation)
+        parts = np.zeros((len(actions), self._n_parts))
+        terminated, truncated = outputs.terminated, outputs.truncated
+        terminated[:] = truncated[:] = False
+        table.advance(batch, (table.checked(actions), seen, parts, terminated, truncated))
+        _round(parts[:, 0] if self._scalar else parts.ravel(), outputs.reward.ravel())
+        _narrow(seen, outputs.observation)
+        (ended,) = (terminated | truncated).nonzero()
+        if len(ended):
+            _copy_rows(outputs.observation, ended, outputs.final_observation)
+            if outputs.mask is not None:
+                table.mask(batch, ended, outputs.final_mask)
+            table.begin(batch, ended, seen)
+            if seen is not outputs.observation:
+                _narrow(seen[ended], first := outputs.observation[ended])
+                outputs.observation[ended] = first
+        if outputs.mask is not None:
+            table.mask(batch, EVERY, outputs.mask)
+
+    def _viewed(self, words: Batch) -> Batch:
+        playing = words.playing.view(np.int64).reshape(-1)
+        if not all_below(playing, len(self.instances)):
+            raise InputError("this state does not come from a reset with these instances")
+        states, rngs = words.states.view(self._state_type), words.rngs.view(np.uint64)
+        return Batch(playing, states, rngs, words.counters.view(np.int64))
+
+    def _for_rules(self, observations: Array) -> Array:
+        if observations.dtype == self._observation_type:
+            return observations
+        return np.empty(observations.shape, self._observation_type)
+
+
+def _narrow(seen: Array, target: Array) -> None:
+    """Floats are rounded to 32 bits, but whole numbers must not wrap around."""
+    if seen is target:
+        return
+    target[:] = seen
+    if seen.dtype.kind in "iu" and (wrong := seen[target != seen]).size:
+        raise UnsupportedError(
+            f"the observation {wrong[0]} does not fit in {target.dtype}: "
+            "call jax.config.update('jax_enable_x64', True) first"
+        )
