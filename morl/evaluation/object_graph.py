@@ -62,7 +62,7 @@ def _held_by(holder: Any) -> Iterator[Any]:
     elif not issubclass(kind, types.ModuleType):
         yield kind
         for name in ("__dict__", *getattr(kind, "__slots__", ())):
-            with contextlib.suppress(AttributeError):
+            with contextlib.suppress(AttributeError, TypeError):  # JAX lists slots that it lacks
                 yield object.__getattribute__(holder, name)
 
 
