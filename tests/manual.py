@@ -11,7 +11,12 @@ import morl
 
 ROOT = Path(__file__).resolve().parents[1]
 RELEASED = sorted(ROOT.glob("tests/released/manuals/*"))
-NEEDS = {"agents.md": "torch", "own_agent.py": "torch", "morl_baselines_pql.py": "morl_baselines"}
+NEEDS = {
+    "mujoco.md": "mujoco",
+    "agents.md": "torch",
+    "own_agent.py": "torch",
+    "morl_baselines_pql.py": "morl_baselines",
+}
 OWN_MODULE = """
 def solve(env, steps, seed, alpha=0.1):
     yield lambda observation: 0

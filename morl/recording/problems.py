@@ -13,7 +13,13 @@ from morl.solving.aims import Aim
 
 
 def domain_name(instance: Instance) -> str:
-    return instance.env_id if isinstance(instance, GymnasiumInstance) else instance.domain
+    """An id with other objectives or wrappers is another problem, with a table of its own."""
+    if not isinstance(instance, GymnasiumInstance):
+        return instance.domain
+    changes = [each.name.rpartition(":")[2] for each in instance.wrappers]
+    if instance.kept_objectives:
+        changes.append(f"objectives={list(instance.kept_objectives)}")
+    return f"{instance.env_id}({', '.join(changes)})" if changes else instance.env_id
 
 
 def store_problems(

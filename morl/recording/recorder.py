@@ -134,6 +134,7 @@ class Recorder:
                 for each in instances
             ]
             is_id = isinstance(instance, str) and not Path(instance).is_file()
+            is_id = is_id and objectives is None and not wrappers
             point = None if ref_point is None else as_vector(ref_point, "ref_point", d).tolist()
             origin = Origin(
                 rules=own_rules(instances, rules),

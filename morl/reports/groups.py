@@ -264,7 +264,7 @@ class Group:
         notes = [f"Pareto reference: {pareto}.", f"Convex reference: {convex}."]
         notes = [f"Reference: {pareto}."] if self.scalar or pareto == convex else notes
         if "union" in set(self.final["reference_kind"]):
-            notes.append("A union is only the best of these runs: the true loss is unknown.")
+            notes.append("There is no true front here: a union is only the best of these runs.")
             kinds = set(self.rows["values"])
             if "claimed" in kinds and kinds & {"exact", "estimated"}:
                 notes.append("Where any values were measured, claimed ones are no part of it.")

@@ -46,7 +46,9 @@ def of_benchmarks(standings: Sequence[Standing]) -> tuple[dict[str, list[str]], 
     if "Reference point" in columns and "per instance" in points:
         notes.append("results.csv lists the reference points that are per instance.")
     if any("union" in each for each in references):
-        notes.append("A union is only the best of the runs: the true loss is unknown.")
+        notes.append(
+            "A union is only the best of the runs: with no true front, the loss is unknown."
+        )
     return columns, notes
 
 
