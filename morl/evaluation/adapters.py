@@ -13,7 +13,7 @@ from morl.core.arrays import Array, Floats
 from morl.core.policy import SIGNALS, Act, ActSpec, Policy, act_spec, batched, policy_from_arrays
 from morl.core.solver import Progress
 from morl.errors import InputError
-from morl.evaluation.jax_calls import bound, padded, uses_jax
+from morl.evaluation.jax_calls import Padded, bound, uses_jax
 from morl.evaluation.object_graph import reachable_objects
 from morl.evaluation.sampling import Sampler, signature_asking_for
 from morl.evaluation.torch_calls import ModuleCaller, is_module
@@ -42,7 +42,7 @@ class PolicyAdapter(Policy):
 
 
 def _for_any_batch(act: Act) -> Act:
-    return padded(act) if uses_jax(act) else act
+    return Padded(act) if uses_jax(act) else act
 
 
 def _for_numpy(act: Act, params: Any) -> ActSpec:

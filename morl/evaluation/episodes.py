@@ -25,6 +25,7 @@ from morl.core.world import (
 )
 from morl.core.world import act as world_act
 from morl.errors import InputError
+from morl.evaluation.draws import DrawWatch, what_is_told
 from morl.evaluation.sampling import Sampler
 
 
@@ -160,12 +161,22 @@ def choose(act: ActSpec, simulator: Simulator, world: World, preference: Floats 
 
 
 def play(
-    act: ActSpec, simulator: Simulator, world: World, preference: Floats | None = None
+    act: ActSpec,
+    simulator: Simulator,
+    world: World,
+    preference: Floats | None = None,
+    watch: DrawWatch | None = None,
 ) -> Iterator[None]:
     """Yield after each step, until nothing more can count."""
-    take = world_act.bind(simulator.params)
+    take, episode = world_act.bind(simulator.params), object()
     while world.counters[STATUS] == RUNNING and world.discount[0] > NEGLIGIBLE_DISCOUNT:
-        take(world, choose(act, simulator, world, preference))
+        action = choose(act, simulator, world, preference)
+        if watch and watch.watching:
+            mask = action_mask(world) if simulator.masked and "mask" in act.signals else None
+            watch.see(
+                episode, what_is_told(act.signals, world.observation, mask, world.reward), action
+            )
+        take(world, action)
         yield
 
 

@@ -24,6 +24,7 @@ from morl.evaluation.adapters import (
     states_probabilities,
 )
 from morl.evaluation.chains import controller_value
+from morl.evaluation.draws import DrawWatch, what_is_told
 from morl.evaluation.episodes import needed_preference, play
 from morl.evaluation.estimates import estimate, estimate_utility
 from morl.evaluation.isolation import isolated
@@ -111,7 +112,7 @@ def may_be_exact(policy: Policy) -> bool:
 def declares_draws(policy: Policy) -> bool:
     if isinstance(policy, Mixture):
         return len(policy.parts) > 1 or declares_draws(policy.parts[0])
-    return states_probabilities(policy)
+    return getattr(policy, "stochastic", None) is True or states_probabilities(policy)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -133,8 +134,9 @@ class Evaluator:
         return self.exact_value(policy) or self.sample(policy)
 
     def sample(self, policy: Policy) -> Evaluation:
-        returns = self.sampled_returns(policy)
-        return estimate(returns, self.instance.simulator, declares_draws(policy))
+        watch = DrawWatch(drew=declares_draws(policy))
+        returns = self.sampled_returns(policy, watch if runs_user_code(policy) else None)
+        return estimate(returns, self.instance.simulator, watch.drew)
 
     def resample(self, policy: Policy, earlier: Evaluation) -> Evaluation:
         return earlier if earlier.exact else self.sample(policy)
@@ -168,11 +170,10 @@ class Evaluator:
         seeds = (derive_seed(self.seed, "judge", episode) for episode in range(self.episodes))
         return np.array([new_stream(seed) for seed in seeds])
 
-    def sampled_returns(self, policy: Policy) -> Floats:
+    def sampled_returns(self, policy: Policy, watch: DrawWatch | None = None) -> Floats:
         """The `(episodes, d)` returns of rollouts."""
         seeds = [derive_seed(self.seed, "judged policy", each) for each in range(self.episodes)]
-        with isolated(policy, self.instance, self.preference):
-            return self._returns(policy, self.streams(), seeds)
+        return self._played(policy, self.streams(), seeds, watch)
 
     def exact_value(self, policy: Policy) -> Evaluation | None:
         """The mean return, if it can be computed."""
@@ -267,10 +268,10 @@ class Evaluator:
         returns = self._returns(policy, np.array(streams), range(len(streams)))
         return returns[0] if np.allclose(returns, returns[0], rtol=1e-6, atol=0) else None
 
-    def _returns(self, policy: Policy, streams: Stream, seeds: Sequence[int]) -> Floats:
+    def _returns(
+        self, policy: Policy, streams: Stream, seeds: Sequence[int], watch: DrawWatch | None = None
+    ) -> Floats:
         """An episode's return for each random stream and seed of the policy."""
-        if isinstance(policy, Mixture):
-            return self._mixed_returns(policy, streams, seeds)
         simulator, returns = self.instance.simulator, []
         # Episodes share one start only if its seed cannot matter.
         function = isinstance(policy, PolicyAdapter) and policy.is_function
@@ -287,26 +288,36 @@ class Evaluator:
                 while play_on():
                     pass
             elif (act := act_spec(policy.start(seed=seed))).in_batches and shared:
-                return self._batched_returns(act, streams)
+                return self._batched_returns(act, streams, watch)
             else:
-                for _ in play(act, simulator, world, self.preference):
+                for _ in play(act, simulator, world, self.preference, watch):
                     pass
             returns.append(world.totals[EPISODE].copy())
         return np.array(returns)
 
-    def _mixed_returns(self, mixture: Mixture, streams: Stream, seeds: Sequence[int]) -> Floats:
-        """Each policy plays all its episodes together, so that it can act on batches."""
-        drawn = np.array([mixture.draw(seed) for seed in seeds])
+    def _played(
+        self, policy: Policy, streams: Stream, seeds: Sequence[int], watch: DrawWatch | None
+    ) -> Floats:
+        """Each part of a mixture plays all its episodes together, so that it can act on batches."""
+        if not isinstance(policy, Mixture):
+            with isolated(policy, self.instance, self.preference):
+                return self._returns(policy, streams, seeds, watch)
+        drawn = np.array([policy.draw(seed) for seed in seeds])
         returns = np.zeros((len(seeds), self.instance.n_objectives))
-        for number, part in enumerate(mixture.parts):
+        for number, part in enumerate(policy.parts):
             if (own := drawn[:, 0] == number).any():
-                returns[own] = self._returns(part, streams[own], drawn[own, 1].tolist())
+                returns[own] = self._played(part, streams[own], drawn[own, 1].tolist(), watch)
         return returns
 
-    def _batched_returns(self, act: ActSpec, streams: Stream) -> Floats:
+    def _batched_returns(self, act: ActSpec, streams: Stream, watch: DrawWatch | None) -> Floats:
         def choose(batch: Batch) -> Array:
             self.on_episode()
-            return batch_actions(act, self.instance.simulator, self.preference, batch)
+            actions = batch_actions(act, self.instance.simulator, self.preference, batch)
+            if watch and watch.watching:
+                cases = zip(batch.observations, batch.masks, batch.rewards, strict=True)
+                for episode, case, action in zip(batch.episodes, cases, actions, strict=True):
+                    watch.see(episode, what_is_told(act.signals, *case), action)
+            return actions
 
         return rollout_returns(self.instance, choose, streams)
 

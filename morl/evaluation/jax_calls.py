@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from morl.core.arrays import Array
-from morl.core.policy import Act
+from morl.core.policy import Act, act_spec
 from morl.errors import InputError
 from morl.evaluation.object_graph import reachable_objects
+from morl.evaluation.sampling import signature_asking_for
 
 _LARGEST_BATCH, _LEAST_OF_THE_LARGEST, _CELLS_PER_BATCH = 8192, 64, 2**23
 _PACKAGES = {"jax", "jaxlib", "flax"}
@@ -91,30 +92,32 @@ def _is_of_jax(thing: Any) -> bool:
     return str(name).partition(".")[0] in _PACKAGES
 
 
-def padded(act: Act) -> Act:
+class Padded:
     """The same function of batches, which is given only three sizes of batch.
 
     JAX traces and compiles anew for each size. The sizes depend on the observation's size alone.
     """
 
-    @functools.wraps(getattr(act, "forward", act), updated=())
-    def call(*inputs: Array, **signals: Array | None) -> Any:
+    in_batches = True
+
+    def __init__(self, act: Act) -> None:
+        self._act = act
+        self.__signature__ = signature_asking_for(act_spec(act).signals)
+
+    def __call__(self, *inputs: Array, **signals: Array | None) -> Any:
         inputs = tuple(map(np.asarray, inputs))
         count, first, pieces = len(inputs[0]), 0, []
         while first < count:
             size = _batch_size(count - first, np.size(inputs[0][0]))
             rows = np.arange(first, first + size).clip(max=count - 1)
             named = {name: None if each is None else each[rows] for name, each in signals.items()}
-            given = act(*(each[rows] for each in inputs), **named)
+            given = self._act(*(each[rows] for each in inputs), **named)
             is_array = isinstance(given, np.ndarray | sys.modules["jax"].Array)
             if not is_array or given.shape[:1] != (size,):  # it cannot be cut to size
-                return act(*inputs, **signals)
+                return self._act(*inputs, **signals)
             pieces.append(given)
             first += size
         return np.concatenate([np.asarray(each) for each in pieces])[:count]
-
-    vars(call)["in_batches"] = True
-    return call
 
 
 def _batch_size(rows: int, observation_size: int) -> int:

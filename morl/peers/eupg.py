@@ -8,8 +8,9 @@ import numpy as np
 
 from morl.core.arrays import Array, Flags, Floats
 from morl.core.instance import Instance
-from morl.core.policy import Act, Policy, batched
+from morl.core.policy import Act, ActSpec, Policy
 from morl.core.solver import Task
+from morl.evaluation.sampling import Sampler
 from morl.peers.interface import Interface
 from morl.peers.policy import PeerPolicy
 from morl.peers.solver import Count, Layers, PeerSolver, Positive
@@ -17,7 +18,7 @@ from morl.peers.solver import Count, Layers, PeerSolver, Positive
 
 @dataclass(frozen=True, eq=False)
 class EUPGPolicy(PeerPolicy):
-    """Draws its actions, with chances that depend on the observation and the return so far."""
+    """Draws its actions, by probabilities that depend on the observation and the return so far."""
 
     kind: ClassVar[str] = "eupg"
     module: ClassVar[str] = "single_policy.esr.eupg"
@@ -28,14 +29,16 @@ class EUPGPolicy(PeerPolicy):
         return module.PolicyNet(*sizes, self.layers.tolist())
 
     def start(self, seed: int | None = None) -> Act:
-        rng = np.random.default_rng(seed)
+        return Sampler(ActSpec(self._probabilities, ("accrued", "mask"), True), seed)
 
-        def act(observations: Array, accrued: Floats, mask: Flags | None) -> Array:
-            # In a race of exponential times, each action wins in proportion to its rate.
-            rates = self.outputs(observations, accrued)
-            return self.actions(rates / rng.standard_exponential(rates.shape), mask)
-
-        return batched(self.asking_for_mask(act))
+    def _probabilities(
+        self, observations: Array, accrued: Floats, mask: Flags | None = None
+    ) -> Floats:
+        # Their sigmoid can round to 0 for all the actions that are allowed.
+        rates = self.outputs(observations, accrued).astype(float) + 1e-300
+        if mask is not None:
+            rates *= mask | ~mask.any(axis=1, keepdims=True)
+        return np.asarray(rates / rates.sum(axis=1, keepdims=True))
 
 
 class EUPG(PeerSolver):

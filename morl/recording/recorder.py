@@ -304,6 +304,7 @@ def _joined(earlier: SolutionSet, later: SolutionSet) -> SolutionSet:
         earlier.policies and earlier.policies + later.policies,
         standard_errors=np.concatenate(errors) if sampled else None,
         selection=np.concatenate(selection) if sampled else None,
+        stochastic=earlier.stochastic or later.stochastic,
     )
 
 

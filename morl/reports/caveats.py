@@ -17,6 +17,7 @@ MEANINGS = {
     "c": "claimed by the solver or the imported files, and not measured",
     "e": "estimated from episodes",
     "w": "estimated from sampled weights",
+    "h": "draws at random, so it can reach the convex hull, and is scored against that",
     "r": "recorded in the user's loop, whose step counts are the user's own",
     "s": "some runs end after fewer steps than others on the benchmark",
     "n": "lacks seeds that other solvers have",
@@ -28,6 +29,7 @@ _BRIEFLY = {
     "c": "some values are claimed",
     "e": "values are estimates",
     "w": "sampled weights",
+    "h": "answers that draw at random are scored against the hull",
     "r": "recorded steps are the user's own",
     "s": "budgets differ",
     "n": "seeds differ",
@@ -49,6 +51,7 @@ def marks(group: Group, measure: Measure) -> list[str]:
         "c": where("values", "claimed") & measure.of_values,
         "e": estimated & measure.of_values,
         "w": sampled & ~estimated,
+        "h": where("scored_against", "hull") & (measure.needs in ("reference", "ref_point")),
         "r": where("source", "recorded"),
         "s": (final["steps"].to_numpy() < _SHORTER * group.budgets) & ~where("steps", 0),
         "m": ~np.isfinite(group.final_values(measure)),
@@ -103,7 +106,15 @@ def brief_notes(group: Group, measure: Measure) -> list[str]:
 
 
 def reference_of(group: Group, measure: Measure) -> str:
-    return group.reference(measure.reference) if measure.reference else ""
+    kinds = group.reference(measure.reference) if measure.reference else ""
+    if measure.reference != "reference" or not group.where("scored_against", "hull").any():
+        return kinds
+    hull = f"the hull, {group.reference('convex_reference')}"
+    return (
+        f"{kinds}; for those that draw, {hull}"
+        if group.where("scored_against", "pareto").any()
+        else hull
+    )
 
 
 def ref_point_of(group: Group, measure: Measure) -> str:

@@ -397,8 +397,8 @@ COLUMNS: list[Column[Any]] = [
     Column(
         "reference_hypervolume",
         Scores,
-        lambda scores: scores.whole_front.hypervolume,
-        "The Pareto reference's hypervolume",
+        lambda scores: scores.reference_hypervolume,
+        "The hypervolume of the Pareto reference, or of the hull",
         needs="reference",
         places=_RESULTS,
     ),
@@ -407,6 +407,15 @@ COLUMNS: list[Column[Any]] = [
         Scores,
         lambda scores: scores.weights_name,
         "Names the weights of `preference_regret`. Regrets are compared at the same weights only.",
+        places=_RESULTS,
+        missing="",
+    ),
+    Column(
+        "scored_against",
+        Scores,
+        lambda scores: "hull" if scores.against_hull else "pareto",
+        "`pareto`, or `hull` for an answer that draws at random. Every mixture of the convex "
+        "reference then stands in for the Pareto reference.",
         places=_RESULTS,
         missing="",
     ),

@@ -46,7 +46,8 @@ def score(
     """The metrics of what `solve` or `evaluate_conditioned` gave, as a run's row would have them.
 
     Where the values are estimates, each user's policy is chosen on some episodes and valued on
-    others. `metrics.expected_utility(answer.values)` would reward the luckiest estimate.
+    others. `metrics.expected_utility(answer.values)` would reward the luckiest estimate. An
+    answer that draws at random is scored against the convex hull of the reference.
 
     Parameters
     ----------
@@ -80,7 +81,7 @@ def score(
     elif isinstance(reference, SolutionSet):
         kind = Reference.computed(front, reference.error).kind
         known = dataclasses.replace(union_of([reference], ""), kind=kind, error=reference.error)
-        needs |= {"reference"} if reference.kind == "pareto" else set()
+        needs |= {"reference"} if reference.kind == "pareto" or answer.stochastic else set()
     else:
         known, needs = dataclasses.replace(known, kind="declared"), needs | {"reference"}
     scorer = Scorer.against(known)

@@ -128,6 +128,10 @@ def _scorer(instance: InstanceRecord, answers: Sequence[Checkpoint]) -> Scorer |
         answered = [each for each in answers if len(each)]
         sets: list[SolutionSet] = [*([each for each in answered if each.measured] or answered)]
         sets += [SolutionSet(convex.values)] if convex else []
+        if any(each.stochastic for each in sets) and len(instance.objectives) > 1:
+            # What only drawing at random can reach is no part of the deterministic front.
+            convex = convex or Scorer.against(union_of(sets, "the union of all runs")).convex
+            sets = [each for each in sets if not each.stochastic] or sets
         if not sets:
             return None
         pareto = union_of(sets, "the union of all runs")
@@ -164,7 +168,9 @@ def _answer_cells(
     for (at, _, _), own in zip(moments, of_moment, strict=True):
         more = at.standard_errors, at.selection, at.weights
         further = [each if each is None else each.tobytes() for each in more]
-        number = numbers.setdefault((own, at.measured, at.values.tobytes(), *further), len(numbers))
+        number = numbers.setdefault(
+            (own, at.measured, at.stochastic, at.values.tobytes(), *further), len(numbers)
+        )
         distinct[own][number] = at
         places.append(number)
     rows: list[Any] = [None] * len(numbers)

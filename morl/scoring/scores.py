@@ -12,11 +12,12 @@ import numpy as np
 
 from morl import metrics
 from morl.core.arrays import Floats
-from morl.core.solutions import SolutionSet
+from morl.core.solutions import Reference, SolutionSet
 from morl.errors import TooLargeError
 from morl.metrics.batches import Batch, is_small
 from morl.metrics.envelope import DegenerateError
 from morl.metrics.expectation import sampling_error
+from morl.metrics.hulls import hull_epsilon, hull_volume
 from morl.metrics.loss import worst_linear_loss
 from morl.metrics.selection import Candidates, candidates, chosen_hypervolume, sampled_utilities
 from morl.scoring.scorer import Scorer, targets_of, union_of
@@ -84,9 +85,11 @@ class _Shared:
 
     @cached_property
     def convex_epsilons(self) -> list[float]:
-        if self.scorer.convex is self.scorer.pareto:
-            metrics.convex_coverage_set(self.convex.selection)  # says why it was not pruned
-        return self._beyond_rounding(self.batch.epsilons(self.convex))
+        return self._beyond_rounding(self.batch.epsilons(self._vertices))
+
+    @cached_property
+    def shares_of_vertices_found(self) -> Any:
+        return self.batch.shares_found(self._vertices, self.scorer.slack).tolist()
 
     @cached_property
     def shares_found(self) -> Any:
@@ -101,6 +104,12 @@ class _Shared:
     @cached_property
     def shapes(self) -> list[list[Any]]:
         return [each.tolist() for each in self.batch.shapes()]
+
+    @property
+    def _vertices(self) -> Candidates:
+        if self.scorer.convex is self.scorer.pareto:
+            metrics.convex_coverage_set(self.convex.selection)  # says why it was not pruned
+        return self.convex
 
     def _beyond_rounding(self, losses: Floats) -> list[float]:
         return list(np.where(abs(losses) > self.scorer.rounding, losses, 0.0).tolist())
@@ -129,6 +138,15 @@ def _references_scores(scorer: Scorer) -> tuple["Scores", "Scores"]:
     return pareto, convex
 
 
+@functools.lru_cache(maxsize=8)
+def _volume_of_hull(convex: Reference, ref_point: tuple[float, ...]) -> float | str:
+    """The volume, or why there is none."""
+    try:
+        return hull_volume(convex.values, np.array(ref_point))
+    except TooLargeError as refusal:
+        return str(refusal)
+
+
 class Scores:
     """The metrics of an answer that is not empty, each computed when it is first read.
 
@@ -139,11 +157,15 @@ class Scores:
     front
         The answer's rows that some user may choose. A metric should choose among them by their
         `selection`, and then read their `values`.
+    against_hull
+        The answer draws at random, so every mixture of the convex reference is within its reach.
+        That hull then takes the place of the Pareto reference.
     """
 
     def __init__(self, answer: SolutionSet, scorer: Scorer) -> None:
         self.answer, self.scorer, self.place = answer, scorer, 0
         self.front = candidates(answer.values, answer.selection, answer.standard_errors)
+        self.against_hull = answer.stochastic and answer.values.shape[1] > 1
         self.refusals: list[str] = []
 
     @cached_property
@@ -215,6 +237,9 @@ class Scores:
 
     @_unless_too_costly
     def additive_epsilon(self) -> float:
+        if self.against_hull:
+            epsilon = hull_epsilon(self.front, self.scorer.convex.values)
+            return epsilon if abs(epsilon) > self.scorer.rounding else 0.0
         return self.shared.epsilons[self.place]
 
     @_unless_too_costly
@@ -223,6 +248,8 @@ class Scores:
 
     @_unless_too_costly
     def front_found(self) -> float:
+        if self.against_hull:
+            return float(self.shared.shares_of_vertices_found[self.place])
         return float(self.shared.shares_found[self.place])
 
     @property
@@ -241,10 +268,23 @@ class Scores:
     def hypervolume(self) -> float:
         return chosen_hypervolume(self.front, self.scorer.ref_point)
 
+    def _hull_volume(self, ref_point: Floats) -> float | None:
+        volume = _volume_of_hull(self.scorer.convex, tuple(ref_point))
+        if isinstance(volume, str):
+            self.refusals.append(volume)
+            return None
+        return volume
+
+    @cached_property
+    def reference_hypervolume(self) -> float | None:
+        if self.against_hull:
+            return self._hull_volume(self.scorer.ref_point)
+        return self.whole_front.hypervolume
+
     @property
     def hypervolume_ratio(self) -> float | None:
-        """To that of the Pareto reference, if that has any."""
-        whole = self.whole_front.hypervolume
+        """To that of the reference, if that has any."""
+        whole = self.reference_hypervolume
         return self.hypervolume / whole if whole and self.hypervolume is not None else None
 
     @_unless_too_costly
@@ -256,7 +296,11 @@ class Scores:
         """Teoh et al.'s normalised hypervolume generalisation ratio, against the reference."""
         if (np.ptp(self.scorer.pareto.values, axis=0) <= self.scorer.slack).any():
             return None
-        whole, own = self.whole_front._volume_above_nadir, self._volume_above_nadir
+        if self.against_hull:
+            whole = self._hull_volume(self.scorer.pareto.values.min(axis=0))
+        else:
+            whole = self.whole_front._volume_above_nadir
+        own = self._volume_above_nadir
         return min(own / whole, 1.0) if whole and own is not None else None
 
     @property

@@ -3,6 +3,7 @@
 import collections
 import itertools
 
+import gymnasium
 import numpy as np
 import pytest
 
@@ -10,8 +11,9 @@ import morl
 from morl import InputError, Mixture, Stochastic
 from morl.core import policy_arrays
 from morl.core.solver import Progress
+from morl.evaluation.evaluator import Evaluator
 from morl.evaluation.sets import AnswerEvaluator
-from morl.extend import Plan, StochasticTable
+from morl.extend import Plan, StochasticTable, batched
 
 STATES, ACTIONS, GAMMA, HORIZON = 4, 3, 0.9, 3
 rng = np.random.default_rng(5)
@@ -119,3 +121,117 @@ def test_tables_and_mixtures_are_read_back_from_their_arrays(problem):
 def test_a_mixture_needs_a_probability_for_each_policy(shares):
     with pytest.raises(InputError, match="probabilities"):
         Mixture([NEAR, FAR], shares)
+
+
+def constant(*shares):
+    return Stochastic(lambda seen: np.tile(shares, (len(seen), 1)))
+
+
+def test_a_uniform_policy_earns_the_mean_of_the_leaves():
+    tree = {"domain": "fruit-tree", "depth": 5, "gamma": 0.9}
+    leaves = [morl.evaluate(tree, Plan(path)).value for path in itertools.product([0, 1], repeat=5)]
+    spread = morl.return_distribution(tree, constant(0.5, 0.5))
+    np.testing.assert_allclose(
+        morl.evaluate(tree, constant(0.5, 0.5)).value, np.mean(leaves, axis=0)
+    )
+    assert spread.exact and spread.probabilities.tolist() == [1 / 32] * 32
+
+
+@pytest.mark.slow
+def test_a_uniform_policy_on_the_standard_fruit_tree(peer):
+    peer("mo_gymnasium")
+    tree = morl.instance_from_gymnasium("fruit-tree-v0", gamma=0.99)
+    answer = AnswerEvaluator(tree, 0).measure(Progress([constant(0.5, 0.5)]))
+    assert answer.standard_errors is None and round(answer.values.min(), 3) == 2.910
+
+
+@pytest.mark.parametrize(
+    ("shares", "fault"),
+    [
+        ((1.5, -0.5, 0), r"observation 0 are negative"),
+        ((0.33, 0.33, 0.33), r"observation 0 do not sum to 1"),
+        ((np.nan, 1, 0), r"observation 0 are not all finite"),
+        ((0.5, 0.5), r"shape \(\d+, 3\)"),
+    ],
+)
+def test_faulty_probabilities_are_refused_whether_exact_or_sampled(problem, shares, fault):
+    evaluator = Evaluator(problem, 5, 0)
+    for way in evaluator.exact_value, evaluator.exact_returns, evaluator.sample:
+        with pytest.raises(InputError, match=fault):
+            way(constant(*shares))
+
+
+class Gate(gymnasium.Env):
+    observation_space, action_space = gymnasium.spaces.Discrete(4), gymnasium.spaces.Discrete(3)
+    reward_space = gymnasium.spaces.Box(0, 2, (2,))
+
+    def reset(self, *, seed=None, options=None):
+        return 0, {"action_mask": np.array([1, 1, 0])}
+
+    def step(self, action):
+        return 0, np.array([action, 1.0]), True, False, {"action_mask": np.array([1, 1, 0])}
+
+
+def test_a_forbidden_action_is_refused_and_the_mask_avoids_it(monkeypatch):
+    monkeypatch.setitem(
+        gymnasium.registry, "Gate-v0", gymnasium.envs.registration.EnvSpec("Gate-v0", Gate)
+    )
+    masked = morl.instance_from_gymnasium("Gate-v0", gamma=1, horizon=1)
+    policy, refusal = constant(0.4, 0.4, 0.2), r"observation 0 favour a forbidden.*allows \[0, 1\]"
+    with pytest.raises(InputError, match=refusal):
+        morl.evaluate(masked, policy)
+    unlisted = StochasticTable(np.array([[3]]), np.array([[1.0, 0, 0]]))
+    for policy in Stochastic(lambda seen, mask: mask / 2), unlisted:
+        found = morl.evaluate(masked, policy)
+        assert abs(found.value[0] - 0.5) < 0.2 and set(found.returns[:, 0]) == {0, 1}
+
+
+def test_states_that_are_never_reached_are_not_asked_about():
+    def dive(seen):
+        return np.where((seen == 0).all(axis=1, keepdims=True), [0.0, 1, 0, 0], np.nan)
+
+    assert morl.evaluate(SEA, Stochastic(dive)).value == pytest.approx([0.7, -1])
+
+
+def test_rollouts_agree_with_the_exact_value_and_repeat(problem):
+    coin = Stochastic(by_return)
+    policy = Mixture(
+        [coin, Plan([0]), Mixture([Plan([1]), Plan([2])], [0.3, 0.7])], [0.5, 0.2, 0.3]
+    )
+    for each in coin, policy:
+        first, again, other = (Evaluator(problem, 1500, seed).sample(each) for seed in (0, 0, 1))
+        assert (first.returns == again.returns).all() and (first.value != other.value).all()
+        assert (
+            abs(first.value - morl.evaluate(problem, each).value) < 4 * first.standard_error
+        ).all()
+
+
+def test_a_rare_part_that_no_episode_drew_still_gives_an_error():
+    found = morl.evaluate(SEA, Mixture([lambda seen: 1, FAR], [1 - 1e-4, 1e-4]))
+    assert not found.exact and (found.returns == found.returns[0]).all()
+    assert (found.standard_error > 1e-4 * np.array([7.5, 2])).all()
+
+
+def test_probabilities_that_are_themselves_random_are_not_exact(problem):
+    noise = np.random.default_rng(0)
+    with pytest.raises(InputError, match="must follow from what it is told"):
+        morl.evaluate(problem, Stochastic(lambda seen: noise.dirichlet([1] * 3, len(seen))))
+
+
+@pytest.mark.parametrize(
+    "wrap", [lambda act: lambda seen, step: act(np.array([seen]), step)[0], batched]
+)
+@pytest.mark.parametrize("rate", [0.0, 0.2])
+def test_a_function_is_seen_to_draw_though_the_instance_does_too(problem, wrap, rate):
+    noise = np.random.default_rng(0)
+
+    def explore(seen, step):
+        return (seen + step + (noise.random(len(seen)) < rate * (step == 2))) % ACTIONS
+
+    assert morl.evaluate(problem, wrap(explore)).stochastic == (rate > 0)
+
+
+def test_a_mixture_takes_no_preference():
+    agent = morl.Conditioned(by_weights, stochastic=True)
+    with pytest.raises(InputError, match=r"agent\.at\(weights\)"):
+        Mixture([agent, NEAR], [0.5, 0.5])

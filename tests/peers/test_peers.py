@@ -18,6 +18,7 @@ from morl.core.seeds import derive_seed
 from morl.core.solver import Task
 from morl.core.world import STEPS
 from morl.envs.foreign import GymnasiumInstance
+from morl.evaluation.evaluator import Evaluator
 from morl.peers.interface import interface_of
 from morl.results.store import ResultStore
 
@@ -234,6 +235,16 @@ def test_eupg_learns_a_utility_that_no_fixed_action_serves(peer):
     peer("morl_baselines")
     found = morl.solve(choices(), "eupg", steps=1600, utility=least, learning_rate=5e-3)
     assert found.utility > 0.45
+
+
+@pytest.mark.slow
+def test_eupg_is_evaluated_exactly_on_a_finite_instance(peer):
+    peer("morl_baselines")
+    instance = morl.instance_from_dict({"domain": "fishwood", "horizon": 12})
+    found = morl.solve(instance, "eupg", steps=60, utility=least)
+    assert found.stochastic and found.standard_errors is None and found.utility_error == 0
+    rollouts = Evaluator(instance, 4000, 0).sampled_returns(found.policies[0]).min(axis=1)
+    assert found.utility == pytest.approx(rollouts.mean(), abs=4 * rollouts.std() / 4000**0.5)
 
 
 @pytest.mark.slow

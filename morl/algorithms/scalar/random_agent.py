@@ -55,6 +55,7 @@ class RandomPolicy(Policy):
     """Uniform over `n_actions` or, if that is 0, within `action_bounds` of shape (2, entries)."""
 
     kind: ClassVar[str] = "random"
+    stochastic: ClassVar[bool] = True
 
     n_actions: int
     action_bounds: Floats
