@@ -219,10 +219,12 @@ class TravellerInstance(GridInstance):
 
     def fast_front(self, kind: FrontKind, tolerance: float | None) -> SolutionSet | None:
         from morl.benchmarks.traveller.lattice import continuous_front
+        from morl.benchmarks.traveller.regions import region_front
         from morl.benchmarks.traveller.tours import tour_front
 
         if self.continuous:
-            return continuous_front(self, kind)
+            searched = None if self.failure else region_front(self, kind)
+            return searched or continuous_front(self, kind)
         chance = self.failure > 0 or (self.miss_probability > 0 and kind == "pareto")
         toured = None if chance or self.gamma < 1 or not self.pick_up else tour_front(self, kind)
         return toured or super().fast_front(kind, tolerance)

@@ -1,9 +1,9 @@
-"""The reference of a continuous Traveller, between two finite problems on one lattice.
+"""The reference of a continuous Traveller that has failures, or too many regions to search.
 
-Routes through the lattice's points can really be taken. For the optimistic problem each point
-stands for the half-open cell above and right of it: a step of at most 1 crosses at most m cells,
-and a cell collects whatever any part of it could. So no real route earns more than that problem
-allows.
+It lies between two finite problems on one lattice. Routes through the lattice's points can really
+be taken. For the optimistic problem each point stands for the half-open cell above and right of it:
+a step of at most 1 crosses at most m cells, and a cell collects whatever any part of it could. So
+no real route earns more than that problem allows.
 """
 
 from typing import Any, ClassVar
