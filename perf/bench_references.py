@@ -93,6 +93,21 @@ def like_the_suite():
     report("Largest error on the suite's slippery", worst, "% range", at_most=2, detail=detail)
 
 
+def continuous_problems():
+    def timed(instance):
+        start = time.process_time()
+        front = morl.reference_front(instance)
+        return front, f"{time.process_time() - start:.1f} s, {len(front)} points"
+
+    front, detail = timed({"domain": "water-reservoir"})
+    share = 100 * front.error / np.ptp(front.values, axis=0).max()
+    report("Error on the water reservoir", share, "% range", at_most=1, detail=detail)
+    for preset, most in ("standard", 97.5), ("continuous", 65.5):
+        front, detail = timed(morl.benchmarks.MOMountainCar(preset=preset).instance(0))
+        work = f"Least time of the {preset} car"
+        report(work, -front.values[:, 0].max(), "steps", at_most=most, detail=detail)
+
+
 def main():
     for kind in "pareto", "convex":  # fills the compile cache
         for keys in {"failure": 0.2}, {"gamma": 0.9}, {"continuous": True}, {}:
@@ -109,8 +124,9 @@ def main():
         growth("pareto", *size, at_most=2048, gamma=0.95)
     for size in (50, 22, 3), (50, 24, 3):
         growth("pareto", *size)
-    for size in (4, 2, 2), (7, 6, 2), (10, 10, 2), (10, 16, 2):
+    for size in (4, 2, 2), (7, 6, 2), (10, 10, 2), (10, 12, 2), (10, 16, 2):
         growth("pareto", *size, continuous=True)
+    continuous_problems()
     two_objectives()
     like_the_suite()
     beside_storm()

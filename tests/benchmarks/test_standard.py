@@ -126,9 +126,8 @@ def test_the_limit_on_drops_is_out_of_every_episodes_reach():
 
 
 def test_a_problem_without_a_reference_says_so():
-    for name in "water-reservoir", "mo-mountain-car":
-        with pytest.raises(morl.UnsupportedError, match="no reference front"):
-            morl.reference_front({"domain": name})
+    with pytest.raises(morl.UnsupportedError, match="no reference front"):
+        morl.reference_front({"domain": "water-reservoir", "objective_count": 3})
 
 
 @pytest.mark.parametrize(

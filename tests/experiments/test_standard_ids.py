@@ -34,7 +34,7 @@ def test_the_real_environment_and_its_twin_are_scored_against_the_true_front():
 
 
 def test_a_problem_that_has_no_certified_front_says_so():
-    table = {"gymnasium": "water-reservoir-v0", "horizon": 3}
+    table = {"gymnasium": "water-reservoir-v0", "horizon": 3, "kwargs": {"nO": 3}}
     rows = morl.run(
         {"checkpoints": 1, "steps": 30, "benchmarks": [table]}, "out", solvers=["nsga2"]
     )

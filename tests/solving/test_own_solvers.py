@@ -96,9 +96,8 @@ def test_our_solvers_on_deep_sea_treasure(tmp_path, peer, deterministic):
     assert rows["front_found"].drop("nsga2").min() > 0
 
 
-def test_without_a_declared_front_the_union_of_the_runs_serves(tmp_path, peer):
-    peer("mo_gymnasium")
-    benchmark = {"gymnasium": "mo-mountaincar-v0", "horizon": 20}
+def test_without_a_declared_front_the_union_of_the_runs_serves(tmp_path):
+    benchmark = {"gymnasium": "MountainCar-v0", "horizon": 20}
     keys = {"steps": 100, "checkpoints": 1, "episodes": 2, "seeds": 2, "benchmarks": [benchmark]}
     results = run_experiment(
         load_experiment({**keys, "solvers": ["random-archive", "chvi"]}), tmp_path, jobs=1

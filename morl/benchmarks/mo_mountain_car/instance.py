@@ -11,6 +11,7 @@ from morl.benchmarks.mountain_car.instance import GOAL, LEFT, RIGHT, TOP_SPEED
 from morl.core.arrays import Array
 from morl.core.instance import Horizon, Instance
 from morl.core.simulator import Simulator
+from morl.core.solutions import FrontKind, SolutionSet
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -79,6 +80,11 @@ class MOMountainCarInstance(Instance):
             reward_high=np.where(is_speed, 1.1, 0.0),
             deterministic=self.start_range[0] == self.start_range[1],
         )
+
+    def fast_front(self, kind: FrontKind, tolerance: float | None) -> SolutionSet | None:
+        from morl.benchmarks.mo_mountain_car.front import best_known_front
+
+        return best_known_front(self, kind)
 
     def draw(self, ax: "Axes", state: Array) -> None:
         from morl.benchmarks.mountain_car.drawing import draw_valley

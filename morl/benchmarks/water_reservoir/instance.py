@@ -10,6 +10,7 @@ from morl.benchmarks.common.keys import NOISE_LIMIT, Magnitude, single_box, sing
 from morl.core.arrays import Array
 from morl.core.instance import Horizon, Instance
 from morl.core.simulator import Simulator
+from morl.core.solutions import FrontKind, SolutionSet
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -85,6 +86,11 @@ class WaterReservoirInstance(Instance):
             reward_high=np.zeros(self.objective_count),
             deterministic=self.inflow_deviation == 0 and len(self.start_levels) == 1,
         )
+
+    def fast_front(self, kind: FrontKind, tolerance: float | None) -> SolutionSet | None:
+        from morl.benchmarks.water_reservoir.front import reservoir_front
+
+        return reservoir_front(self, kind, tolerance) if self.objective_count <= 2 else None
 
     def draw(self, ax: "Axes", state: Array) -> None:
         from morl.benchmarks.water_reservoir.drawing import draw_dam
