@@ -58,7 +58,10 @@ def _bounds(space: spaces.Space[Any]) -> tuple[Array, Array]:
         return np.ravel(space.start), np.ravel(space.start + space.nvec - 1)
     if isinstance(space, spaces.MultiBinary):
         return np.zeros(space.shape, int).ravel(), np.ones(space.shape, int).ravel()
-    raise UnsupportedError(f"the members of {space} are not arrays of numbers")
+    raise UnsupportedError(
+        f"a {type(space).__name__} space does not hold arrays of numbers: give `wrappers` that "
+        "leave it out or turn it into numbers, such as gymnasium.wrappers.FilterObservation"
+    )
 
 
 def _member(space: Any, flat: Array, first: int = 0) -> tuple[Any, int]:

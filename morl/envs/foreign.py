@@ -3,20 +3,24 @@
 import contextlib
 import copy
 import dataclasses
+import hashlib
 import importlib
 import math
+import pickle
 import sys
 import warnings
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Self
 
+import cloudpickle
 import gymnasium
 import numpy as np
 from gymnasium import spaces
 from gymnasium.envs.registration import EnvSpec, find_highest_version, parse_env_id
 from gymnasium.wrappers import TimeLimit
-from pydantic import Field
+from pydantic import Field, field_serializer
+from pydantic_core import to_jsonable_python
 
 from morl.core.arrays import Floats
 from morl.core.instance import Instance
@@ -31,6 +35,8 @@ from morl.errors import InputError, TooLargeError, UnsupportedError, from_extra
 
 LONGEST_EPISODE = 100_000
 """Without a discount or a time limit, an episode that lasts so long is taken not to end."""
+
+_OBJECT = "python object"
 
 
 class GymnasiumInstance(Instance):
@@ -85,7 +91,29 @@ class GymnasiumInstance(Instance):
             values |= {"horizon": LONGEST_EPISODE, "must_end": True}
         super().__init__(**values)
 
+    @field_serializer("kwargs", when_used="json")
+    def _keywords_as_data(self, keywords: dict[str, Any]) -> dict[str, Any]:
+        """An object that JSON cannot hold, such as a map, stands as a digest of its content."""
+
+        def stand_in(value: Any) -> dict[str, str]:
+            try:
+                content = cloudpickle.dumps(value)
+            except (pickle.PicklingError, TypeError) as error:
+                raise InputError(
+                    f"the keyword {value!r:.60} of {self.env_id} cannot be copied ({error}): "
+                    "register an id whose entry point makes it"
+                ) from error
+            return {_OBJECT: f"{type(value).__name__}#{hashlib.sha256(content).hexdigest()[:16]}"}
+
+        return dict(to_jsonable_python(keywords, fallback=stand_in))
+
+    def _identity(self) -> dict[str, Any]:
+        # pydantic does not leave out a default that has a serializer.
+        return {key: value for key, value in super()._identity().items() if value != {}}
+
     def replace(self, **changes: Any) -> Self:
+        if (limit := dict(changes.get("kwargs") or {}).get("max_episode_steps")) is not None:
+            changes = {"horizon": None if limit == -1 else limit, **changes}
         if self.must_end and changes.keys() & {"gamma", "horizon"}:
             changes = {"horizon": None, "must_end": False, **changes}
         return super().replace(**changes)
@@ -111,10 +139,11 @@ class GymnasiumInstance(Instance):
 
     def __getstate__(self) -> dict[str, Any]:
         # A worker has not run the script that registered the environment.
-        return {**super().__getstate__(), "spec": self.spec}
+        return {**super().__getstate__(), "spec": self.spec, "id": self.id}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
+        vars(self)["id"] = state["id"]  # a copy of an object may have another digest
         _register_mo_gymnasium()
         if state["spec"] and ":" not in self.env_id:
             gymnasium.registry.setdefault(state["spec"].id, state["spec"])
@@ -316,6 +345,11 @@ def instance_from_keys(keys: Mapping[str, Any]) -> GymnasiumInstance:
         raise InputError(
             f"a file cannot import the module of {keys['env_id']}: import {module} before you "
             "read it, or give the id in place of the file"
+        )
+    if repr(_OBJECT) in repr(keys.get("kwargs")):
+        raise InputError(
+            f"the keywords of {keys.get('env_id')} were Python objects, which a file cannot hold: "
+            "make the instance with instance_from_gymnasium"
         )
     _register_mo_gymnasium()
     wrappers = named_wrappers(keys.get("wrappers", ()), loaded_wrapper)

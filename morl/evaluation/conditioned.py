@@ -210,7 +210,8 @@ def _drawn(evaluator: Evaluator, agent: Policy, weights: Floats) -> list[Evaluat
         signals = {"preference": weights[batch.episodes // n], "mask": masks}
         return batch_choices(act, simulator, batch.observations, signals)
 
-    returns = rollout_returns(evaluator.instance, choose, evaluator.streams(), len(weights))
+    streams = evaluator.streams()
+    returns = rollout_returns(evaluator.instance, choose, streams, len(weights), evaluator.state)
     return [estimate(each, simulator, stochastic=True) for each in np.split(returns, len(weights))]
 
 
@@ -229,15 +230,17 @@ def _exact(instance: Instance, queries: Queries) -> list[Evaluation] | None:
 
 
 def _sampled(evaluator: Evaluator, queries: Queries) -> list[Evaluation]:
-    returns = _returns(evaluator.instance, queries, evaluator.streams())
+    returns = _returns(evaluator.instance, queries, evaluator.streams(), evaluator.state)
     return [estimate(each, evaluator.instance.simulator) for each in returns]
 
 
-def _returns(instance: Instance, queries: Queries, streams: Stream) -> Floats:
+def _returns(
+    instance: Instance, queries: Queries, streams: Stream, state: Array | None = None
+) -> Floats:
     """The `(k, episodes, d)` returns. Each weight plays one episode on each of `streams`."""
     k, n = len(queries.weights), len(streams)
 
     def choose(batch: Batch) -> Array:
         return queries.decisions(batch.observations, batch.masks, batch.episodes // n)
 
-    return rollout_returns(instance, choose, streams, k).reshape(k, n, -1)
+    return rollout_returns(instance, choose, streams, k, state).reshape(k, n, -1)

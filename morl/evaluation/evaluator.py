@@ -13,6 +13,7 @@ from morl.core.instance import Instance
 from morl.core.instance_files import as_instance
 from morl.core.policy import Act, ActSpec, Policy, act_spec
 from morl.core.seeds import derive_seed, new_stream, quiet_stream, whole_number
+from morl.core.simulator import Simulator
 from morl.core.solutions import Evaluation
 from morl.core.world import EPISODE, begin, new_world
 from morl.errors import InputError, TooLargeError, UnsupportedError
@@ -124,6 +125,16 @@ class Evaluator:
     seed: int
     preference: Floats | None = None
     on_episode: Callable[[], None] = lambda: None
+    _states: dict[Simulator, Array] = dataclasses.field(default_factory=dict, repr=False)
+
+    @property
+    def state(self) -> Array:
+        """Stands for one copy of someone else's environment, which `held_out` goes on with.
+
+        A new copy would repeat the first one's episodes, if it ignores the seed of `reset`.
+        """
+        simulator = self.instance.simulator
+        return self._states.setdefault(simulator, simulator.new_state())
 
     @property
     def held_out(self) -> "Evaluator":
@@ -276,12 +287,12 @@ class Evaluator:
         # Episodes share one start only if its seed cannot matter.
         function = isinstance(policy, PolicyAdapter) and policy.is_function
         shared = function or policy.deterministic or policy.memoryless
-        state, horizon, gamma = simulator.new_state(), self.instance.horizon, self.instance.gamma
+        horizon, gamma = self.instance.horizon, self.instance.gamma
         for number, seed in enumerate(seeds):
             self.on_episode()
             world = new_world(simulator, horizon, gamma, streams[number].copy())
-            if not simulator.copyable:  # one environment plays them all, as in a plain loop
-                world = world._replace(state=state)
+            if not simulator.copyable:
+                world = world._replace(state=self.state)
             begin(world)
             # A compiled loop takes a policy's actions for those of kernels.
             if not simulator.coding and (play_on := policy.compiled(world, seed)):
@@ -319,7 +330,7 @@ class Evaluator:
                     watch.see(episode, what_is_told(act.signals, *case), action)
             return actions
 
-        return rollout_returns(self.instance, choose, streams)
+        return rollout_returns(self.instance, choose, streams, 1, self.state)
 
 
 def _of_all_parts(exact: Callable[[Policy], T | None], mixture: Mixture) -> list[T]:

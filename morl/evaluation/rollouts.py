@@ -62,9 +62,16 @@ def batch_actions(
 
 
 def rollout_returns(
-    instance: Instance, choose: Callable[[Batch], Array], streams: Stream, repeats: int = 1
+    instance: Instance,
+    choose: Callable[[Batch], Array],
+    streams: Stream,
+    repeats: int = 1,
+    state: Array | None = None,
 ) -> Floats:
-    """The `(repeats * n, d)` returns. Episode i is played on a copy of stream i mod n."""
+    """The `(repeats * n, d)` returns. Episode i is played on a copy of stream i mod n.
+
+    `state` stands for the first copy of someone else's environment.
+    """
     simulator, total = instance.simulator, repeats * len(streams)
     affordable = max(1, _STATE_CELLS // max(1, simulator.state_size))
     width = min(total, largest_batch(simulator), affordable)
@@ -73,6 +80,7 @@ def rollout_returns(
     else:  # each array may stand for a whole environment of someone else's
         most = _MOST_ENVIRONMENTS if getattr(instance, "plays_side_by_side", True) else 1
         states = [simulator.new_state() for _ in range(min(width, most))]
+        states[0] = states[0] if state is None else state
     returns = []
     for first in range(0, total, len(states)):
         episodes = np.arange(first, min(first + len(states), total))

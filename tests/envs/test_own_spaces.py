@@ -1,7 +1,9 @@
 """Someone else's environment is played as its author wrote it."""
 
 import itertools
+import pickle
 import zlib
+from types import SimpleNamespace
 
 import gymnasium
 import numpy as np
@@ -263,6 +265,7 @@ def test_a_time_limit_may_be_a_keyword(register):
     table = {"gymnasium": "Own-v0", "kwargs": {"max_episode_steps": 50}, "gamma": GAMMA}
     [[written]] = morl.experiment_instances({"benchmarks": [table]}).values()
     assert written == instance_of(horizon=50) == instance_of(kwargs={"max_episode_steps": 50})
+    assert written == instance_of().replace(kwargs={"max_episode_steps": 50})
     assert instance_of(kwargs={"max_episode_steps": -1}).horizon is None
 
 
@@ -290,3 +293,32 @@ def test_copies_that_are_not_independent_play_in_turn(register, kind):
     mean = np.mean([plain_loop(env, lambda seen: 0) for _ in range(30)], axis=0)
     for policy in lambda seen: 0, morl.extend.batched(lambda seen: 0 * seen):
         np.testing.assert_allclose(morl.evaluate(instance, policy, episodes=30).value, mean)
+
+
+def test_the_second_sample_does_not_repeat_the_first(register):
+    found = morl.evaluate_conditioned(
+        register(SeededOnce)(), lambda seen, w: 0 * seen, 2, episodes=5
+    )
+    rewards = np.random.default_rng(7).random((2, 2, 5, 2)).mean(axis=2)
+    np.testing.assert_allclose([found.values, found.selection], rewards)
+
+
+class Priced(Lever):
+    def __init__(self, prices):
+        self.prices = prices
+
+    def step(self, action):
+        return 0, self.prices.row, True, False, {}
+
+
+def test_keywords_may_be_objects(register, tmp_path):
+    instance_of = register(Priced)
+    first, same, other = (
+        instance_of(kwargs={"prices": SimpleNamespace(row=np.array([price, 1.0]))})
+        for price in (3, 3, 4)
+    )
+    assert first == same == pickle.loads(pickle.dumps(first)) != other
+    morl.Recorder(tmp_path, other, solver="mine", seed=0, episodes=2)(1, [lambda seen: 0])
+    assert morl.load_results(tmp_path)["eum"].tolist() == [2.5]
+    with pytest.raises(morl.InputError, match="were Python objects"):
+        morl.instance_from_dict(other.to_dict())
