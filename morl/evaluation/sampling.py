@@ -128,7 +128,7 @@ def checked_probabilities(given: Any, observations: Array, mask: Flags | None) -
             f"observation, not {shares.shape}"
         )
 
-    def refuse(rows: Flags, fault: str) -> None:
+    def refuse(rows: Any, fault: str) -> None:
         for row in np.flatnonzero(rows)[:1]:
             listed = np.array2string(shares[row], threshold=12, separator=", ", precision=6)
             raise InputError(

@@ -76,7 +76,7 @@ def _corners(points: Floats) -> Indices:
             raise TooLargeError(
                 f"ε against the hull is too costly for {n:,} points of {d} objectives"
             )
-    return np.minimum(rows, n)
+    return np.asarray(np.minimum(rows, n))
 
 
 def hull_volume(vertices: Floats, ref_point: Floats) -> float:
