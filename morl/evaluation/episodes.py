@@ -78,7 +78,8 @@ def batch_choices(
         wanted = (len(flat), *(simulator.action_space.shape or ()))
         raise InputError(
             f"a batched policy must give actions of shape {wanted}, not {actions.shape}"
-            + ": take the argmax of scores" * simulator.discrete_actions
+            + ": take the argmax of scores, or declare probabilities with morl.Stochastic or "
+            "Conditioned(act, stochastic=True)" * simulator.discrete_actions
         )
     if not simulator.discrete_actions:
         if actions.dtype.kind in "iuf" and np.isfinite(actions).all():

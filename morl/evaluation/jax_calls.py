@@ -3,6 +3,7 @@
 import functools
 import sys
 import types
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -22,8 +23,11 @@ def bound(act: Act, params: Any) -> Act:
     linen, nnx = sys.modules.get("flax.linen"), sys.modules.get("flax.nnx")
     module = getattr(act, "__self__", None) if getattr(act, "__name__", "") == "apply" else act
     if linen and isinstance(module, linen.Module):
-        if params is None:
-            raise InputError(f"give the parameters of the {type(module).__name__} as `params`")
+        if not isinstance(params, Mapping):
+            raise InputError(
+                f"the {type(module).__name__} needs `params`, as its `init` gives them or a "
+                f"TrainState holds them, not {params!r:.60}"
+            )
         return functools.update_wrapper(
             functools.partial(_call_linen, module, params), module.__call__
         )

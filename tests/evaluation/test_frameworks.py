@@ -83,6 +83,11 @@ def test_jax_is_traced_three_times_over_checkpoints_and_instances(form, peer):
     assert sorted(traces) == [128, 1024, 8192]
 
 
+def test_a_flax_module_needs_its_parameters(peer):
+    with pytest.raises(morl.InputError, match="the Dense needs `params`"):
+        morl.Conditioned(peer("flax.linen").Dense(3))
+
+
 def test_a_jitted_function_of_batches_is_padded_as_its_episodes_end(peer):
     jax, traces = peer("jax"), []
     instance = {"domain": "resource-gathering"}

@@ -180,6 +180,8 @@ def test_a_forbidden_action_is_refused_and_the_mask_avoids_it(monkeypatch):
     policy, refusal = constant(0.4, 0.4, 0.2), r"observation 0 favour a forbidden.*allows \[0, 1\]"
     with pytest.raises(InputError, match=refusal):
         morl.evaluate(masked, policy)
+    with pytest.raises(InputError, match=refusal):  # as the exact methods ask
+        policy.start().probabilities(np.array([0]), mask=np.array([[True, True, False]]))
     unlisted = StochasticTable(np.array([[3]]), np.array([[1.0, 0, 0]]))
     for policy in Stochastic(lambda seen, mask: mask / 2), unlisted:
         found = morl.evaluate(masked, policy)
