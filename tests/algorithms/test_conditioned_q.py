@@ -11,7 +11,7 @@ from gymnasium import spaces
 
 import morl
 from morl import metrics
-from morl.algorithms.conditioned_q.inputs import InputFinder
+from morl.algorithms.conditioned.inputs import InputFinder
 from morl.algorithms.conditioned_q.solver import ConditionedQ
 from morl.benchmarks import CollectingTraveller, DeepSeaTreasure
 from morl.core.policy import policy_from_arrays

@@ -11,9 +11,10 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from morl.algorithms.conditioned_q.inputs import InputFinder, flat_rows
+from morl.algorithms.conditioned.inputs import InputFinder, flat_rows
+from morl.algorithms.conditioned.settings import chosen_device, learning_discount
+from morl.algorithms.conditioned.soap import Soap
 from morl.algorithms.conditioned_q.policy import NORM_EPSILON, ConditionedQPolicy
-from morl.algorithms.conditioned_q.soap import Soap
 from morl.core.arrays import Array, Flags, Floats, Ints
 from morl.core.solver import Progress, Task
 from morl.envs.tasks import task_environment
@@ -42,8 +43,7 @@ class Network:
     """
 
     def __init__(self, settings: "ConditionedQ", n_actions: int, d: int, seed: int) -> None:
-        automatic = "cuda" if torch.cuda.is_available() else "cpu"
-        self.device = automatic if settings.device == "auto" else settings.device
+        self.device = chosen_device(settings.device)
         self.d, self.scale, rng = d, 0.0, np.random.default_rng(seed)
         width, bound = settings.hidden, settings.hidden**-0.5
         shapes = [(width, d)] + [(width, width)] * (settings.layers - 1)
@@ -82,7 +82,7 @@ class Learner:
     def __init__(self, settings: "ConditionedQ", task: Task) -> None:
         self.settings, self.task, simulator = settings, task, task.simulator
         self.n_actions, self.d = simulator.n_actions, simulator.n_objectives
-        self.gamma = settings.gamma or (task.instance.gamma if task.instance.gamma < 1 else 0.99)
+        self.gamma = learning_discount(settings.gamma, task.instance)
         # A small budget is spread over more updates, and a round of large pictures must fit.
         fitting = min(task.budget // 4000, 10**6 // simulator.observation_size, 256)
         self.n = n = min(settings.n_envs or max(fitting, 8), task.budget)

@@ -6,10 +6,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from morl.algorithms.conditioned_q.inputs import Inputs, flat_rows
+from morl.algorithms.conditioned.inputs import Inputs, checked_query
 from morl.core.arrays import Array, Flags, Floats, Ints
 from morl.core.policy import Act, Policy, batched
-from morl.errors import InputError
 
 NORM_EPSILON = 1e-5
 
@@ -56,22 +55,16 @@ class ConditionedQPolicy(Policy):
 
     def values(self, observations: Any, weights: Any) -> Floats:
         """The network's `(n, actions, d)` values. Their utility is far more exact than they are."""
-        weights = np.atleast_2d(np.asarray(weights, dtype=float))
-        (n, d), size = weights.shape, flat_rows(observations, 1).size
-        if d != self.last.shape[1] or size != n * self.observation_size:
-            raise InputError(
-                f"this agent takes {self.last.shape[1]} weights and {self.observation_size} "
-                f"observed numbers in each row, not {d} and {size / n:g}"
-            )
-        total = abs(weights).sum(axis=1, keepdims=True)
+        d = self.last.shape[1]
+        observations, weights = checked_query(observations, weights, self.observation_size, d)
         inputs = Inputs(self.indicators, self.entries, self.offsets, self.scales)
-        x = inputs.of(flat_rows(observations, n), weights / np.where(total, total, 1), float)
+        x = inputs.of(observations, weights, float)
         *hidden, last = self._layers
         for matrix in hidden:
             x = x @ matrix.T
             x /= np.sqrt(np.einsum("nh,nh->n", x, x) / len(matrix) + NORM_EPSILON)[:, None]
             np.maximum(x, 0, out=x)
-        return np.reshape(x @ last.T, (n, -1, d))
+        return np.reshape(x @ last.T, (len(x), -1, d))
 
     @cached_property
     def _layers(self) -> list[Floats]:

@@ -5,9 +5,9 @@ from typing import ClassVar
 
 from pydantic import Field
 
+from morl.algorithms.conditioned.settings import Device, chosen_device
 from morl.core.instance import Gamma, Instance, Probability
 from morl.core.solver import Progress, Solver, Task
-from morl.errors import InputError, import_extra
 
 
 class ConditionedQ(Solver):
@@ -54,17 +54,11 @@ class ConditionedQ(Solver):
     rollout: int = Field(16, ge=1, le=4096)
     minibatches: int = Field(8, ge=1, le=4096)
     gamma: Gamma | None = None
-    device: str = Field(
-        "auto",
-        pattern=r"^(auto|cpu|cuda(:\d+)?)$",
-        description="auto, cpu, cuda or cuda:N",
-    )
+    device: Device = "auto"
 
     def check(self, instance: Instance) -> None:
         self.require(instance.simulator.discrete_actions, "discrete actions", instance)
-        gpus = import_extra("torch", "deep").cuda.device_count()
-        if self.device.startswith("cuda") and int(self.device[5:] or 0) >= gpus:
-            raise InputError(f"device={self.device!r} is not among the {gpus} GPUs: use 'auto'")
+        chosen_device(self.device)
 
     def run(self, task: Task) -> Iterator[Progress]:
         from morl.algorithms.conditioned_q.learner import Learner

@@ -7,6 +7,7 @@ from gymnasium import spaces
 
 from morl.algorithms.scalar.features import observation_bounds
 from morl.core.arrays import Array, Floats, Ints
+from morl.errors import InputError
 
 MOST_INDICATORS = 4096
 
@@ -16,6 +17,19 @@ def flat_rows(observations: Any, n: int) -> Array:
     if isinstance(observations, dict):
         return np.hstack([flat_rows(observations[key], n) for key in sorted(observations)])
     return np.reshape(observations, (n, -1))
+
+
+def checked_query(observations: Any, weights: Any, size: int, d: int) -> tuple[Array, Floats]:
+    """Rows of `size` observed numbers, and rows of d weights that sum to 1."""
+    weights = np.atleast_2d(np.asarray(weights, dtype=float))
+    n, given = len(weights), flat_rows(observations, 1).size
+    if weights.shape != (n, d) or given != n * size:
+        raise InputError(
+            f"this agent takes {d} weights and {size} observed numbers in each row, "
+            f"not {weights.shape[1]} and {given / n:g}"
+        )
+    total = abs(weights).sum(axis=1, keepdims=True)
+    return flat_rows(observations, n), weights / np.where(total, total, 1)
 
 
 class Inputs(NamedTuple):

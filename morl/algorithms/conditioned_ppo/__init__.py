@@ -1,0 +1,1 @@
+"""One policy network for every linear preference, with continuous or discrete actions."""
