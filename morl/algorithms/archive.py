@@ -1,12 +1,14 @@
 """The undominated values found so far, each with its policy."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from morl.algorithms.interaction import NOTHING_YET
 from morl.core.arrays import Floats
 from morl.core.compile.kernel import kernel
+from morl.core.finite_policies import Plan
 from morl.core.policy import Policy
 from morl.core.solver import Progress, Task
 
@@ -32,10 +34,15 @@ class Archive:
         for checkpoint in task.checkpoints:
             for _ in task.until(checkpoint):
                 next(search)
-            yield self.progress()
+            yield self.progress(task)
 
-    def progress(self) -> Progress:
-        return Progress(self.policies, self.values) if self.policies else NOTHING_YET
+    def progress(self, task: Task) -> Progress:
+        if self.policies:
+            return Progress(self.policies, self.values)
+        if task.simulator.discrete_actions:
+            return NOTHING_YET
+        box: Any = task.simulator.action_space
+        return Progress([Plan(np.zeros((1, *box.shape)).clip(box.low, box.high))])
 
 
 @kernel(inline=True)

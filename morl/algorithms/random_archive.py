@@ -36,7 +36,7 @@ class RandomArchive(Solver):
             for _ in task.until(checkpoint):
                 if _walk(world, n_actions, task.rng, actions, archive.values):
                     archive.offer(world.totals[EPISODE], Plan(actions[: world.counters[CLOCK]]))
-            yield archive.progress()
+            yield archive.progress(task)
 
 
 @rules_kernel

@@ -177,6 +177,8 @@ class GymnasiumInstance(Instance):
             with warnings.catch_warnings():
                 # Most of MO-Gymnasium says this of its own spaces, and a user can do nothing.
                 warnings.filterwarnings("ignore", ".*precision lowered by casting")
+                if "trial" in vars(self):  # the first copy has given each warning
+                    warnings.simplefilter("ignore")
                 return gymnasium.make(self.env_id, disable_env_checker=True, **options)
         except (gymnasium.error.Error, ImportError, TypeError) as error:
             unknown = isinstance(error, gymnasium.error.NameNotFound) and not registered

@@ -211,7 +211,7 @@ def _drawn(evaluator: Evaluator, agent: Policy, weights: Floats) -> list[Evaluat
         return batch_choices(act, simulator, batch.observations, signals)
 
     streams = evaluator.streams()
-    returns = rollout_returns(evaluator.instance, choose, streams, len(weights), evaluator.state)
+    returns = rollout_returns(evaluator.instance, choose, streams, len(weights), evaluator.states)
     return [estimate(each, simulator, stochastic=True) for each in np.split(returns, len(weights))]
 
 
@@ -230,12 +230,12 @@ def _exact(instance: Instance, queries: Queries) -> list[Evaluation] | None:
 
 
 def _sampled(evaluator: Evaluator, queries: Queries) -> list[Evaluation]:
-    returns = _returns(evaluator.instance, queries, evaluator.streams(), evaluator.state)
+    returns = _returns(evaluator.instance, queries, evaluator.streams(), evaluator.states)
     return [estimate(each, evaluator.instance.simulator) for each in returns]
 
 
 def _returns(
-    instance: Instance, queries: Queries, streams: Stream, state: Array | None = None
+    instance: Instance, queries: Queries, streams: Stream, copies: list[Array] | None = None
 ) -> Floats:
     """The `(k, episodes, d)` returns. Each weight plays one episode on each of `streams`."""
     k, n = len(queries.weights), len(streams)
@@ -243,4 +243,4 @@ def _returns(
     def choose(batch: Batch) -> Array:
         return queries.decisions(batch.observations, batch.masks, batch.episodes // n)
 
-    return rollout_returns(instance, choose, streams, k, state).reshape(k, n, -1)
+    return rollout_returns(instance, choose, streams, k, copies).reshape(k, n, -1)

@@ -125,16 +125,16 @@ class Evaluator:
     seed: int
     preference: Floats | None = None
     on_episode: Callable[[], None] = lambda: None
-    _states: dict[Simulator, Array] = dataclasses.field(default_factory=dict, repr=False)
+    _states: dict[Simulator, list[Array]] = dataclasses.field(default_factory=dict, repr=False)
 
     @property
-    def state(self) -> Array:
-        """Stands for one copy of someone else's environment, which `held_out` goes on with.
+    def states(self) -> list[Array]:
+        """They stand for the copies of someone else's environment, which `held_out` goes on with.
 
-        A new copy would repeat the first one's episodes, if it ignores the seed of `reset`.
+        A new copy is slow to make, and repeats the first one's episodes if it ignores its seed.
         """
         simulator = self.instance.simulator
-        return self._states.setdefault(simulator, simulator.new_state())
+        return self._states.setdefault(simulator, [simulator.new_state()])
 
     @property
     def held_out(self) -> "Evaluator":
@@ -292,7 +292,7 @@ class Evaluator:
             self.on_episode()
             world = new_world(simulator, horizon, gamma, streams[number].copy())
             if not simulator.copyable:
-                world = world._replace(state=self.state)
+                world = world._replace(state=self.states[0])
             begin(world)
             # A compiled loop takes a policy's actions for those of kernels.
             if not simulator.coding and (play_on := policy.compiled(world, seed)):
@@ -330,7 +330,7 @@ class Evaluator:
                     watch.see(episode, what_is_told(act.signals, *case), action)
             return actions
 
-        return rollout_returns(self.instance, choose, streams, 1, self.state)
+        return rollout_returns(self.instance, choose, streams, 1, self.states)
 
 
 def _of_all_parts(exact: Callable[[Policy], T | None], mixture: Mixture) -> list[T]:

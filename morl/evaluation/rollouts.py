@@ -66,11 +66,11 @@ def rollout_returns(
     choose: Callable[[Batch], Array],
     streams: Stream,
     repeats: int = 1,
-    state: Array | None = None,
+    copies: list[Array] | None = None,
 ) -> Floats:
     """The `(repeats * n, d)` returns. Episode i is played on a copy of stream i mod n.
 
-    `state` stands for the first copy of someone else's environment.
+    `copies` are states that stand for someone else's environment. The list grows as needed.
     """
     simulator, total = instance.simulator, repeats * len(streams)
     affordable = max(1, _STATE_CELLS // max(1, simulator.state_size))
@@ -79,8 +79,9 @@ def rollout_returns(
         states: Any = np.zeros((width, simulator.state_size), simulator.state_dtype)
     else:  # each array may stand for a whole environment of someone else's
         most = _MOST_ENVIRONMENTS if getattr(instance, "plays_side_by_side", True) else 1
-        states = [simulator.new_state() for _ in range(min(width, most))]
-        states[0] = states[0] if state is None else state
+        count, copies = min(width, most), [] if copies is None else copies
+        copies += [simulator.new_state() for _ in range(count - len(copies))]
+        states = copies[:count]
     returns = []
     for first in range(0, total, len(states)):
         episodes = np.arange(first, min(first + len(states), total))

@@ -203,3 +203,7 @@ def test_two_standard_errors_of_three_episodes_cover_the_truth(runner):
     found = [morl.evaluate(instance, half, episodes=3, seed=seed) for seed in range(400)]
     covered = np.mean([abs(each.value - 0.5) <= 1.96 * each.standard_error for each in found])
     assert 0.92 <= covered <= 0.98  # 0.81 with the plain formula
+
+
+def test_a_search_that_has_found_nothing_yet_stands_still(runner):
+    assert morl.solve(runner(), "nsga2", steps=5).values.tolist() == [[0, 0, 10]]
