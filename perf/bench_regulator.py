@@ -13,7 +13,7 @@ from morl.core.network_policy import NetworkPolicy
 from perf.bench_envs import BATCH, batch_seconds
 from perf.measure import report
 
-SIZES = (1, 1, 2), (2, 4, 3), (4, 2, 2), (8, 3, 3), (16, 6, 3)
+SIZES = (1, 3, 2), (2, 4, 3), (4, 2, 2), (8, 3, 3), (16, 6, 3)
 ROUNDS, EPISODES = 40, 100
 
 
@@ -52,6 +52,7 @@ def best_linear_policy(instance, weights):
         P = Q + system.gamma * A.T @ P @ (A + B @ gains[step, 0])
     maps, layer = instance.simulator.params.warp, np.zeros((1 + n, m))
     discounts = system.gamma ** np.arange(system.steps)
+    kept, least, rate = layer, np.inf, 0.5
     for number in range(ROUNDS):
         states, record = np.tile(system.start, (EPISODES, 1)), []
         for step, curvature in enumerate(curvatures):
@@ -65,6 +66,12 @@ def best_linear_policy(instance, weights):
             record.append((inputs, slopes, pull, (pull * errors).sum(axis=1), noise @ B))
             states = states @ A.T + actions @ B.T + system.noise * noise
         inputs, slopes, pull, regrets, noise = map(np.array, zip(*record, strict=True))
+        loss = regrets.sum(axis=0).mean()
+        if loss < least:
+            kept, least = layer.copy(), loss
+        elif loss > 1.15 * least:  # a step too far, after which the gradient is mostly noise
+            layer, rate = kept.copy(), 0.7 * rate
+            continue
         later = regrets[::-1].cumsum(axis=0)[::-1] - regrets
         # At first its variance would swamp the rest.
         later = (later - later.mean(axis=1, keepdims=True)) * (number >= ROUNDS // 4)
@@ -72,8 +79,8 @@ def best_linear_policy(instance, weights):
         gradient = np.einsum("tki,tkj->ij", inputs, by_action)
         metric = np.einsum("t,tki,tkj->ij", discounts, inputs, inputs, optimize=True)
         change = np.linalg.solve(metric, gradient) @ np.linalg.inv(2 * curvatures[0])
-        layer -= 0.5 * (1 - number / ROUNDS) * change
-    return NetworkPolicy.blank(instance.simulator).with_weights(layer.T)
+        layer -= rate * (1 - number / ROUNDS) * change
+    return NetworkPolicy.blank(instance.simulator).with_weights(kept.T)
 
 
 @kernel(allocates=True)
@@ -105,7 +112,7 @@ def main() -> None:
         drawn = Regulator(n_states=n, n_actions=m, n_objectives=d, warp=1).sample(4)
         losses = np.array([linear_losses(each) for each in drawn])
         unbent = linear_losses(drawn[0].replace(warp=0)).max()
-        detail = f"median {np.median(losses):.2f}; at most {unbent:.3f} without the warp"
+        detail = f"median {np.median(losses):.2f}, most {losses.max():.2f}; at most {unbent:.3f} without the warp"
         work = f"least loss of a linear policy, {n} states, {d} objectives"
         report(work, losses.min(), "ranges", at_least=0.25, detail=detail)
     for warp in 0, 1:
