@@ -299,7 +299,7 @@ def test_bad_systems_are_refused(changes, complaint):
         own(**changes)
 
 
-@pytest.mark.parametrize(("n", "m", "d"), [(1, 1, 9), (2, 5, 3), (4, 2, 2), (16, 6, 3)])
+@pytest.mark.parametrize(("n", "m", "d"), [(1, 2, 9), (2, 12, 3), (4, 2, 2), (16, 6, 3)])
 def test_the_family_draws_what_it_promises(n, m, d):
     weights = np.vstack([np.eye(d), np.random.default_rng(0).dirichlet(np.full(d, 0.3), 40)])
     radii = []

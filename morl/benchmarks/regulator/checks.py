@@ -44,7 +44,7 @@ def check_shapes(instance: "RegulatorInstance") -> None:
 
 def _shape(nested: Any) -> tuple[int, ...] | None:
     try:
-        return np.shape(nested)
+        return tuple(np.shape(nested))
     except ValueError:
         return None
 

@@ -21,6 +21,8 @@ from morl.core.instance import Instance
 from morl.core.seeds import Draws
 
 _NOISE = 0.3
+_SHIFT_SHARE = 0.45
+"""Of the range. The best linear policy loses over half of what `cost_of_shifts` foretells."""
 _DRAWN = "dynamics", "controls", "state_costs", "action_costs", "goals", "start"
 _SHARED = "horizon", "gamma", "noise", "action_limit"
 
@@ -159,7 +161,7 @@ def _qualifies(system: System) -> bool:
     idle = Feedback(*(np.zeros_like(part[:1, :1]) for part in feedback))
     nothing = moments(system._replace(steps=min(system.steps, 1000)), idle).values
     # Less noise lets a linear policy keep to states where the shifts are alike.
-    bendable = system.noise < _NOISE or cost_of_shifts(system) > 0.45 * widest
+    bendable = system.noise < _NOISE or cost_of_shifts(system) > _SHIFT_SHARE * widest
     return bendable and bool(
         losses[~np.eye(d, dtype=bool)].min() > 0.05 / d**2 * widest
         and losses.max(axis=0).min() > 0.15 * widest
@@ -200,6 +202,11 @@ def _action_unit(system: System) -> float:
         wide = system._replace(action_limit=peak)
         if not system.noise or clipping_bound(wide, free, open_loop(wide)).max() < 1e-10:
             break
+    (n, m), d = system.controls.shape, len(system.goals)
+    if system.noise >= _NOISE and (m > n or d > 3) and (cost := cost_of_shifts(wide)):
+        # Few such draws would qualify. The warp's shifts grow with the box, so widen that.
+        widest = np.ptp(free.values[:d], axis=0).max()
+        peak *= max(1.0, 1.01 * math.sqrt(_SHIFT_SHARE * widest / cost))
     return float(peak / system.action_limit) or 1.0
 
 

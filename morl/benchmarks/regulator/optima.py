@@ -1,8 +1,9 @@
 """At given weights: the best policy that we have, what it earns, and a bound on all others."""
 
 import dataclasses
+from collections.abc import Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -153,7 +154,8 @@ def _feedback_of(instance: "RegulatorInstance", policy: Policy) -> Feedback | No
     system = instance.system
     if type(policy) is RegulatorPolicy:
         same_warp = (policy.warp, policy.warp_seed) == (instance.warp, instance.warp_seed)
-        same = same_warp and all(map(np.array_equal, policy.system, system))
+        parts: Iterable[tuple[Any, Any]] = zip(policy.system, system, strict=True)
+        same = same_warp and all(np.array_equal(own, other) for own, other in parts)
         return policy.feedback() if same else None
     if type(policy) is not NetworkPolicy or policy.hidden or policy.discrete or instance.warp:
         return None

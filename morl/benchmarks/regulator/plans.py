@@ -31,7 +31,7 @@ class Planner:
     def solve(self, weights: Floats) -> tuple[Floats, float]:
         """The `(steps, m)` actions, and a bound on the weighted return of any policy."""
         stacked = np.concatenate(np.sqrt(weights)[:, None, None] * self._factors)
-        factor, system = np.linalg.qr(stacked, mode="r"), self._system
+        factor, system = np.asarray(np.linalg.qr(stacked, mode="r")), self._system
         scale = abs(factor).max() or 1.0
         matrix, target = factor[:, :-1] / scale, -factor[:, -1] / scale
         actions = lsq_linear(matrix, target, (-1, 1), "bvls", tol=1e-14).x.clip(-1, 1)

@@ -41,7 +41,7 @@ def cost_of_shifts(system: System) -> float:
     per_step = np.einsum("dii->d", system.action_costs + system.gamma * moved).mean()
     mean_square = (_SHIFT * system.action_limit) ** 2 / 2
     n, m = system.controls.shape
-    share = 0.5 if m > n else 1.0  # spare actions can make up for each other's shifts
+    share = min(1.0, n / m)  # spare actions can make up for each other's shifts
     return float(share * per_step * mean_square * system.discounts(0, system.steps))
 
 
