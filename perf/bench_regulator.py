@@ -112,7 +112,7 @@ def main() -> None:
         drawn = Regulator(n_states=n, n_actions=m, n_objectives=d, warp=1).sample(4)
         losses = np.array([linear_losses(each) for each in drawn])
         unbent = linear_losses(drawn[0].replace(warp=0)).max()
-        detail = f"median {np.median(losses):.2f}, most {losses.max():.2f}; at most {unbent:.3f} without the warp"
+        detail = f"median {np.median(losses):.2f}, most {losses.max():.2f}; unwarped {unbent:.3f}"
         work = f"least loss of a linear policy, {n} states, {d} objectives"
         report(work, losses.min(), "ranges", at_least=0.25, detail=detail)
     for warp in 0, 1:

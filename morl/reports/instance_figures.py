@@ -118,7 +118,7 @@ def instance_figure(instance: Instance, found: SolutionSet | None, title: str) -
         ax = tidy(figure.add_subplot(1, columns, columns))
         draw_front(ax, metrics.pareto_front(found.values), instance.objectives)
         for row, shade in zip(shown, colors, strict=True):
-            draw_points(ax, found.values[[row]], marker="o", ms=5.5, color=shade)
+            draw_points(ax, found.values[[row]], marker="o", ms=5.5, color=shade, zorder=4)
         add_legend(figure)
     if has_picture(instance):
         ax = figure.add_subplot(1, columns, 1)
