@@ -12,7 +12,7 @@ from morl.core.instance import Instance
 from morl.core.instance_files import as_instance
 from morl.core.policy import Act, Policy, act_spec
 from morl.core.seeds import derive_seed, new_stream, quiet_stream, whole_number
-from morl.core.solutions import Evaluation
+from morl.core.solutions import Evaluation, SolutionSet
 from morl.errors import InputError, TooLargeError
 from morl.evaluation.adapters import (
     AtPreference,
@@ -53,6 +53,8 @@ class ConditionedValues:
         The number of rollouts behind each row; 0 if the values are exact.
     selection : (k, d) or None
         As for a `SolutionSet`: estimates from other episodes, by which to choose among the rows.
+    stochastic
+        Whether the agent draws at random.
     """
 
     weights: Floats
@@ -60,10 +62,20 @@ class ConditionedValues:
     standard_errors: Floats
     episodes: int = 0
     selection: Floats | None = None
+    stochastic: bool = False
 
     @property
     def exact(self) -> bool:
         return self.episodes == 0
+
+    def as_answer(self) -> SolutionSet:
+        return SolutionSet(
+            self.values,
+            standard_errors=None if self.exact else self.standard_errors,
+            weights=self.weights,
+            selection=self.selection,
+            stochastic=self.stochastic,
+        )
 
 
 def evaluate_conditioned(
@@ -124,7 +136,8 @@ def evaluate_conditioned(
     if needs_selection(rows):
         others = evaluate_weights(evaluator.held_out, chosen, asked, rows)
         selection = np.array([row.value for row in others])
-    return ConditionedValues(asked, values, standard_errors(rows), episodes, selection)
+    stochastic = any(row.stochastic for row in rows)
+    return ConditionedValues(asked, values, standard_errors(rows), episodes, selection, stochastic)
 
 
 def checked_weights(weights: ArrayLike | None, instance: Instance) -> Floats:

@@ -180,7 +180,7 @@ def _each_weight_played_once(modules: Iterable[Any]) -> Iterator[None]:
     def remembered(agent: Any, env: Any, w: Array, rep: int) -> Any:
         # Its policy is that of its networks and, under GPI, of the weights that it has kept.
         kept = sorted(tuple(each.tolist()) for each in agent.weight_support if agent.use_gpi)
-        key = agent.global_step, tuple(kept), tuple(np.float32(w).tolist())
+        key = agent.global_step, tuple(kept), np.asarray(w, np.float32).tobytes()
         if key not in known:
             known[key] = evaluate(agent, env, w, rep=rep)
         return known[key]

@@ -129,7 +129,7 @@ class InstanceRecord:
 
     def best_linear(self, weights: Floats) -> tuple[Floats, list[Policy]] | None:
         """That of a bundled instance. Another's would make scores depend on what was imported."""
-        domain = self.data["domain"]
+        domain = self.data.get("domain", "")
         if not isinstance(DOMAINS.entries.get(domain), str):
             return None
         if DOMAINS[domain].instance_type.best_linear is Instance.best_linear:

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from morl.core.solutions import Reference, SolutionSet
 from morl.errors import InputError
+from morl.evaluation.conditioned import ConditionedValues
 from morl.metrics.arrays import Points, as_pair, as_vector
 from morl.scoring.columns import Column, columns_in
 from morl.scoring.scorer import Scorer, union_of
@@ -38,7 +39,7 @@ def finite_scores(row: dict[str, Any]) -> dict[str, float]:
 
 
 def score(
-    answer: SolutionSet,
+    answer: SolutionSet | ConditionedValues,
     reference: SolutionSet | Points | None = None,
     *,
     ref_point: ArrayLike | None = None,
@@ -51,7 +52,7 @@ def score(
 
     Parameters
     ----------
-    answer : SolutionSet
+    answer : SolutionSet or ConditionedValues
     reference : SolutionSet or array-like of shape (m, d), optional
         What `reference_front` gave, or a Pareto front. Without one there are no losses.
     ref_point : array-like of shape (d,), optional
@@ -69,6 +70,8 @@ def score(
     >>> morl.score(front, front)["mul"]
     0.0
     """
+    if isinstance(answer, ConditionedValues):
+        answer = answer.as_answer()
     if not isinstance(answer, SolutionSet):
         raise InputError(
             f"answer must be a SolutionSet, not a {type(answer).__name__}; see morl.metrics"
