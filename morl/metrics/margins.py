@@ -14,6 +14,7 @@ from morl.metrics.arrays import Floats, blocks
 
 _GAP = 1e-13
 _PIVOT = 1e-10
+_MOST_PAIRS_IN_A_PLANE = 10**5
 
 
 class Margins(NamedTuple):
@@ -31,12 +32,33 @@ def find_margins(points: Floats, rivals: Floats, *, floor: float | None = None) 
     """
     values, weights = np.empty(len(points)), np.empty(points.shape)
     d = points.shape[1]
+    if d == 2 and len(points) * len(rivals) > _MOST_PAIRS_IN_A_PLANE:
+        return _margins_in_a_plane(points, rivals)
     cutoff = -np.inf if floor is None else floor
     for block in blocks(len(points), max(len(rivals), d * d) // 8 + 1):
         values[block], weights[block] = _solve(points[block], rivals, cutoff, floor is None)
         if floor is None:
             cutoff = max(cutoff, values[block].max())
     return Margins(values, weights)
+
+
+def _margins_in_a_plane(points: Floats, rivals: Floats) -> Margins:
+    """The margin lies along the diagonal, so bisection finds the edge of the hull that sets it."""
+    hull: list[list[float]] = []
+    for x, y in rivals[np.lexsort(rivals.T[::-1])].tolist():
+        while hull and hull[-1][1] <= y:
+            hull.pop()
+        while len(hull) > 1:
+            (x0, y0), (x1, y1) = hull[-2:]
+            if (x1 - x0) * (y - y1) < (y1 - y0) * (x - x1):
+                break
+            hull.pop()
+        hull.append([x, y])
+    corners = np.array(hull)
+    normals = np.vstack([[0, 1], np.abs(np.diff(corners, axis=0))[:, ::-1], [1, 0]])
+    edges = (corners[:, 0] - corners[:, 1]).searchsorted(points[:, 0] - points[:, 1])
+    weights = normals[edges] / normals[edges].sum(axis=1, keepdims=True)
+    return Margins((weights * (points - corners[(edges - 1).clip(0)])).sum(axis=1), weights)
 
 
 def _solve(points: Floats, rivals: Floats, cutoff: float, only_largest: bool) -> Margins:
