@@ -37,7 +37,11 @@ def _keywords(
         str | None, _inferred("The objectives' columns, by name or counted from 0.")
     ] = None,
     labels: Annotated[str | None, _inferred("The columns that name the sets, or none.")] = None,
+    average: Annotated[
+        str | None, _inferred("The columns that tell policies' episodes apart, all or none.")
+    ] = None,
     header: Annotated[bool | None, _inferred("Whether there is a row of names.")] = None,
+    transpose: Annotated[bool | None, _inferred("Whether the columns are the points.")] = None,
     delimiter: Annotated[str | None, _inferred("A character, tab or space.")] = None,
     decimal: Annotated[Literal[".", ","] | None, _inferred("The decimal mark.")] = None,
     blank_lines: Annotated[
@@ -53,7 +57,9 @@ def _keywords(
         "where": conditions,
         "objectives": objectives,
         "labels": labels,
+        "average": average,
         "header": header,
+        "transpose": transpose,
         "delimiter": delimiter,
         "decimal": decimal,
         "blank_lines": blank_lines,

@@ -1,17 +1,18 @@
-"""Reading sets of value vectors from files as people have them. See `docs/scoring.md`."""
+"""Reading sets of value vectors from files as people have them. See `docs/scoring.md`.
 
-import os
+There are two steps. `formats` turns a file into tables, and `roles` gives each column its part.
+"""
+
 import re
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
 from morl.core.files import PathLike
 from morl.errors import InputError, unknown_name
-from morl.fronts.cells import label_text
 from morl.fronts.collection import Fronts, collect
-from morl.fronts.reading import Columns, FrontFileWarning, Options, check_size, option
-from morl.fronts.sources import read_paths, short_names
+from morl.fronts.options import Columns, FrontFileWarning, Options, check_size, option
+from morl.fronts.paths import read_paths, short_names
 
 __all__ = ["FrontFileWarning", "Fronts", "read_fronts"]
 
@@ -21,8 +22,10 @@ def read_fronts(
     minimise: Columns | None = None,
     objectives: Columns | None = None,
     labels: Columns | None = None,
+    average: Columns | None = None,
     where: Mapping[str, object] | None = None,
     header: bool | None = None,
+    transpose: bool | None = None,
     delimiter: str | None = None,
     decimal: Literal[".", ","] | None = None,
     blank_lines: Literal["split", "ignore"] | None = None,
@@ -30,7 +33,7 @@ def read_fronts(
     """Read sets of points from text, JSON, `.npy`, `.npz`, `.mat`, Parquet and `.xlsx` files.
 
     Every option is inferred if it is left out. Where a file could be read in two ways, an
-    `InputError` or a `FrontFileWarning` names the option that settles it.
+    `InputError` names the option that settles it.
 
     Parameters
     ----------
@@ -42,11 +45,14 @@ def read_fronts(
     objectives, labels : list
         The columns that hold objectives, and those that name the sets, by name or counted from 0.
         A column of vectors gives an objective for each of their values.
+    average : "all", "none" or list
+        The columns that tell policies apart in a log of episodes. Rows that agree in them are
+        averaged into one point. With `"all"` each set is one policy, and with `"none"` each row.
     where : mapping
         Keep only the rows with these values in these columns, before anything else is parsed.
         The keys `"file"`, `"sheet"`, `"array"` and `"key"` take a name or a pattern.
-    header : bool
-        Whether a table has a row of names.
+    header, transpose : bool
+        Whether a table has a row of names, and whether its columns are the points.
     delimiter : str
         The character between cells, `"tab"` or `"space"`.
     decimal : {".", ","}
@@ -58,23 +64,20 @@ def read_fronts(
     -------
     Fronts
         A mapping from each set's name to its `(n, d)` array, which also has `.objectives`,
-        `.directions`, `.groups`, `.labels` and `.summary()`.
+        `.directions`, `.groups`, `.labels`, `.weights`, `.standard_errors` and `.summary()`.
     """
-    given = [
-        path
-        for item in paths
-        for path in (
-            item
-            if isinstance(item, Iterable) and not isinstance(item, str | os.PathLike)
-            else [item]
-        )
-    ]
-    if not given:
+    many = (p if isinstance(p, Iterable) and not isinstance(p, str) else [p] for p in paths)
+    options = Options(
+        minimise, objectives, labels, average, header, transpose, delimiter, decimal, blank_lines,
+        {str(name): str(value) for name, value in (where or {}).items()},
+    )  # fmt: skip
+    return read([path for each in many for path in each], options)
+
+
+def read(paths: Sequence[PathLike], options: Options) -> Fronts:
+    if not paths:
         raise InputError("there is nothing to read: give one or more files or folders")
-    delimiter = {"tab": "\t", "\\t": "\t", "space": " "}.get(delimiter or "", delimiter)
-    conditions = {str(name): label_text(str(value)) for name, value in (where or {}).items()}
-    options = Options(objectives, labels, header, delimiter, decimal, blank_lines, conditions)
-    files = read_paths(given, options)
+    files = read_paths(paths, options)
     names = short_names(list(files))
     sets = [
         (name, part) for name, parts in zip(names, files.values(), strict=True) for part in parts
@@ -90,9 +93,9 @@ def read_fronts(
         f"{first}{f' and {len(others):,} more' * bool(others)}: {doubt}"
         for doubt, (first, *others) in places.items()
     ]
-    fronts = collect(sets, minimise, options.left_out, notes)
-    fronts._paths.update(zip(names, files, strict=True))
-    if minimise is None and "minimise" not in fronts.directions:
+    by_name = dict(zip(names, files, strict=True))
+    fronts = collect(sets, by_name, options.minimise, options.left_out, notes)
+    if options.minimise is None and "minimise" not in fronts.directions:
         usual = [p for p in files if files[p] and re.search(r"^FUN(?![a-z])|\.pf$", p.name)]
         notes += [
             f"{path} is named like a file of jMetal or MOEAFramework, which minimise, but is taken "
@@ -100,7 +103,7 @@ def read_fronts(
             for path in usual[:1]
         ]
     for note in dict.fromkeys(notes):
-        warnings.warn(note, FrontFileWarning, stacklevel=2)
+        warnings.warn(note, FrontFileWarning, stacklevel=3)
     return fronts
 
 

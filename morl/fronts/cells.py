@@ -1,17 +1,18 @@
 """Numbers as people and spreadsheets write them."""
 
 import contextlib
+import csv
+import functools
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
 from morl.errors import InputError
 from morl.fronts.literals import points_in
-from morl.fronts.reading import option
-from morl.metrics.arrays import Floats
+from morl.fronts.options import option
 
 _SPELLINGS = str.maketrans(
     {**dict.fromkeys("−–‐‑‒－", "-"), **dict.fromkeys("\u00a0\u202f\u2009’", "'"), "\ufeff": None}
@@ -24,10 +25,27 @@ _MISSING = re.compile(
 )
 # A number with something around it, such as "12 ms", "(3.5)" or "$4"; not a date or a time.
 _DRESSED = re.compile(r"(?!\d+[-/:]\d+[-/:]\d|\d+:\d\d)[^\w\[]{0,3}\d[\d\W_]*[^\d]{0,8}")
+# As deep as array([[np.float64(1)]]).
+_BRACKETS = functools.reduce(lambda inner, _: rf"[\[(](?:[^][()]|{inner})*+[])]", range(4), "(?!)")
 _GROUPED = {
     mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{marks}]\d{{3}})+(?P<fraction>[{mark}]\d*)?")
     for mark, marks in ((".", ",' "), (",", ".' "))
 }
+
+
+def split(line: str, delimiter: str) -> list[str]:
+    """Cut a line at the delimiters that are outside quotes and brackets."""
+    if delimiter == " ":  # a no-break space between digits marks thousands
+        line = re.sub(r"(?<=\d)[\u00a0\u202f](?=\d{3}\b)", "'", line.partition(" # ")[0])
+        line = " ".join(line.split())
+    if '"' not in line:
+        if "[" not in line and "(" not in line:
+            return line.split(delimiter)
+        line = re.sub(rf"(?:{_BRACKETS}|[^{re.escape(delimiter)}])++", r'"\g<0>"', line)
+    try:
+        return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    except csv.Error as error:
+        raise ValueError(error) from None
 
 
 def _plain(cell: str) -> str:
@@ -47,7 +65,8 @@ def is_value(cell: str) -> bool:
 
 
 def is_whole(cell: str) -> bool:
-    return re.fullmatch(r"[-+]?\d+(?:[.,]0*)?|\d(?:\.\d+)?[eE]\+\d+", _plain(cell)) is not None
+    found = re.fullmatch(r"[-+]?\d+([.,]0*)?|(\d+\.?\d*[eE]\+?\d+)", _plain(cell))
+    return bool(found and float(found[2] or 0).is_integer())
 
 
 def is_missing(cell: str) -> bool:
@@ -60,9 +79,8 @@ def resembles_number(cell: str) -> bool:
     return is_number(cell) or _DRESSED.fullmatch(_plain(cell)) is not None
 
 
-def counts_rows(column: list[str]) -> bool:
-    """Whether a column runs 0, 1, 2, … or 1, 2, 3, …"""
-    return any(column == [str(i + base) for i in range(len(column))] for base in (0, 1))
+def resembles_scalar(cell: str) -> bool:
+    return is_number(cell[1:-1] if cell[0] == "(" else cell)
 
 
 def as_cell(value: object) -> str:
@@ -76,6 +94,14 @@ def label_text(cell: str) -> str:
     return re.sub(r"^(-?\d+)[.,]0+$", r"\1", text)
 
 
+def as_names(cells: Iterable[str], tidy: Callable[[str], str] = label_text) -> list[str]:
+    """Without the empty cells at the end."""
+    names = [tidy(cell.lstrip("\ufeff")) for cell in cells]
+    while names and not names[-1]:
+        names.pop()
+    return names
+
+
 def same_label(cell: str, wanted: str) -> bool:
     """Whether a cell meets a condition, however either spells a number or a truth value."""
     texts = label_text(cell), label_text(wanted)
@@ -85,65 +111,37 @@ def same_label(cell: str, wanted: str) -> bool:
     return texts[0] == texts[1] or {*map(str.lower, texts)} in ({"true"}, {"false"})
 
 
-class NumberFormat:
-    """Reads cells under one decimal mark, which is given or else inferred from a sample."""
+def decimal_mark(sample: Iterable[str], delimiter: str | None = None) -> str:
+    """The mark that most of the numbers have. "1,234" could have either, and so has no vote."""
+    numbers = [_plain(cell) for cell in sample if is_number(cell)]
+    commas, points = (
+        sum(n.rfind(mark) > n.rfind(other) and not _GROUPED[other].fullmatch(n) for n in numbers)
+        for mark, other in (",.", ".,")
+    )
+    if commas or points:
+        return "," if commas > points else "."
+    return "," if delimiter == ";" and not any("." in n for n in numbers) else "."
 
-    def __init__(self, sample: Iterable[str], given: str | None, delimiter: str | None) -> None:
-        self._given = given is not None
-        self._mark = given or self._infer([_plain(c) for c in sample if is_number(c)], delimiter)
 
-    @staticmethod
-    def _infer(numbers: list[str], delimiter: str | None) -> str:
-        def votes(mark: str, other: str) -> int:
-            # "1,234" could be either, and so has no vote.
-            marked = (n for n in numbers if n.rfind(mark) > n.rfind(other))
-            return sum(not _GROUPED[other].fullmatch(number) for number in marked)
-
-        commas, points = votes(",", "."), votes(".", ",")
-        if commas or points:
-            return "," if commas > points else "."
-        return "," if delimiter == ";" and not any("." in n for n in numbers) else "."
-
-    def column(self, cells: Sequence[str]) -> Floats:
-        """The cells' values, with NaN for each that `value` refuses."""
-        joined = "".join(cells)
-        if "_" not in joined and (self._mark == "." or "." not in joined):
-            texts = cells if self._mark == "." else (cell.replace(",", ".") for cell in cells)
-            with contextlib.suppress(ValueError):
-                return np.fromiter(map(float, texts), float, len(cells))
-        values = np.full(len(cells), np.nan)
-        for row, cell in enumerate(cells):
-            with contextlib.suppress(InputError):
-                values[row] = self.value(cell)
-        return values
-
-    def fault(self, cell: str) -> str:
-        """What is wrong with a cell that `column` could not read."""
-        try:
-            return f"{self.value(cell)} is not a finite number"
-        except InputError as error:
-            return str(error)
-
-    def value(self, cell: str) -> float:
-        """One cell's value. The error says what is wrong with it, but not where it is."""
-        text, other = _plain(cell), ",."[self._mark == ","]
-        if not text:
-            raise InputError("the cell is empty, where a number must be")
-        if grouped := _GROUPED[self._mark].fullmatch(text):
-            if other in text and not (self._given or grouped["fraction"]):
-                raise InputError(
-                    f"in {cell!r}, {other!r} may mark thousands or decimals: name the decimal "
-                    f"mark with {option('decimal', '.')} or {option('decimal', ',')}"
-                )
-            text = re.sub(f"[{other}' ]", "", text)
-        if other in text and is_number(text):
+def number(cell: str, mark: str, mark_is_given: bool = False) -> float:
+    """One cell's value. The error says what is wrong with it, but not where it is."""
+    text, other = _plain(cell), ",."[mark == ","]
+    if not text:
+        raise InputError("the cell is empty, where a number must be")
+    if grouped := _GROUPED[mark].fullmatch(text):
+        if other in text and not (mark_is_given or grouped["fraction"]):
             raise InputError(
-                f"{cell!r} does not have the decimal mark {self._mark!r} of the other numbers; "
-                f"{option('decimal')} sets the mark"
+                f"in {cell!r}, {other!r} may mark thousands or decimals: name the decimal "
+                f"mark with {option('decimal', '.')} or {option('decimal', ',')}"
             )
-        with contextlib.suppress(ValueError):
-            if "_" not in text and math.isfinite(value := float(text.replace(",", "."))):
-                return value
-        if is_missing(text) or is_number(text):
-            raise InputError(f"{cell!r} is not a finite number")
-        raise InputError(f"{cell!r:.60} is not a number")
+        text = re.sub(f"[{other}' ]", "", text)
+    if other in text and is_number(text):
+        raise InputError(
+            f"{cell!r} does not have the decimal mark {mark!r} of the other numbers; "
+            f"{option('decimal')} sets the mark"
+        )
+    with contextlib.suppress(ValueError):
+        if "_" not in text and math.isfinite(value := float(text.replace(",", "."))):
+            return value
+    finite = "finite " * (is_missing(text) or is_number(text))
+    raise InputError(f"{cell!r:.60} is not a {finite}number")

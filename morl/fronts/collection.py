@@ -1,6 +1,5 @@
 """Named sets of points, and how the sets of several files are lined up, named and grouped."""
 
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -10,14 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from morl.errors import InputError
-from morl.fronts.names import is_run, kind_of
-from morl.fronts.reading import Columns, Part, condition, listed, option, pick, quoted
+from morl.fronts.names import is_run, kind_of, numbered_seeds, without_seed
+from morl.fronts.options import Columns, condition, minimised, option, quoted
+from morl.fronts.sets import Part
 from morl.metrics.arrays import Floats
-
-# "seed3" or "run_07" anywhere in a path, or the number of jMetal's "FUN3" and "FUN.3".
-_RUN_IN_PATH = re.compile(
-    r"[-_. ]*(?<![a-z])(?:seed|run|trial|rep)[-_= ]?\d+|(?<=FUN)\.?\d+$", re.IGNORECASE
-)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,6 +29,8 @@ class Fronts(Mapping[str, Floats]):
         Each set's group. The sets of one group are runs of the same thing.
     labels
         For each set, the values of the columns that name it, and its `"file"`.
+    weights, standard_errors
+        For the sets whose files give them, `(n, d)` arrays, row for row.
     """
 
     _sets: dict[str, Floats]
@@ -41,6 +38,9 @@ class Fronts(Mapping[str, Floats]):
     directions: tuple[str, ...]
     groups: dict[str, str]
     labels: dict[str, dict[str, str]]
+    weights: dict[str, Floats] = field(default_factory=dict)
+    standard_errors: dict[str, Floats] = field(default_factory=dict)
+    _halves: dict[str, Floats] = field(default_factory=dict)  # see `episodes.averaged`
     _left_out: Mapping[tuple[str, str], int] = field(default_factory=dict)
     _paths: dict[str, Path] = field(default_factory=dict)  # by the label "file"
 
@@ -63,6 +63,8 @@ class Fronts(Mapping[str, Floats]):
             for what, names in kinds.items()
         ]
         points = counted(sum(map(len, self.values())), "point")
+        points += ", each the mean of a policy's episodes" * bool(self._halves)
+        points += ", with weights" * bool(self.weights)
         return (
             f"Read {counted(len(self), 'set')}, {points}. Objectives: {self._aims()}. "
             f"Labels: {quoted(labels) or 'none'}. Left out: {'; '.join(left) or 'nothing'}."
@@ -104,6 +106,7 @@ class Fronts(Mapping[str, Floats]):
 
 def collect(
     sets: list[tuple[str, Part]],
+    paths: dict[str, Path],
     minimise: Columns | None,
     left_out: Mapping[tuple[str, str], int],
     notes: list[str],
@@ -112,7 +115,7 @@ def collect(
     model_file, model = next((entry for entry in sets if entry[1].objectives), sets[0])
     d = model.points.shape[1]
     objectives = model.objectives or default_objectives(d)
-    arrays, stated = [], {}
+    orders, stated = [], {}
     for file, part in sets:
         own = part.objectives or default_objectives(part.points.shape[1])
         if len(own) != d:
@@ -123,14 +126,18 @@ def collect(
                 f"{theirs[key]!r} has {d} ({', '.join(objectives[:9])}); {option('objectives')} "
                 f"chooses columns, and {condition(key, theirs[key])} chooses sets"
             )
-        order = line_up(own, file, objectives, model_file, notes)
-        arrays.append(part.points if order == sorted(order) else part.points[:, order])
+        orders.append(order := line_up(own, file, objectives, model_file, notes))
         if part.minimise:
             stated[tuple(part.minimise[j] for j in order)] = file
     names, groups = _names_and_groups(sets)
     notes += _near_duplicates(groups)
+
+    def arrays(attribute: str) -> dict[str, Floats]:
+        found = zip(names, orders, (getattr(part, attribute) for _, part in sets), strict=True)
+        return {n: a if o == sorted(o) else a[..., o] for n, o, a in found if a is not None}
+
     return Fronts(
-        dict(zip(names, arrays, strict=True)),
+        arrays("points"),
         objectives,
         tuple(
             "minimise" if down else "maximise"
@@ -138,7 +145,11 @@ def collect(
         ),
         dict(zip(names, groups, strict=True)),
         {name: {"file": f, **part.labels} for name, (f, part) in zip(names, sets, strict=True)},
+        arrays("weights"),
+        arrays("standard_errors"),
+        arrays("halves"),
         left_out,
+        paths,
     )
 
 
@@ -182,41 +193,40 @@ def _minimised(
                 f"settle it with {option('minimise')}"
             )
         return next(iter(stated), (False,) * d)
-    if isinstance(given, bool) or listed(given) in (["all"], ["none"]):
-        minimised = (given is True or (given is not False and listed(given) == ["all"]),) * d
-    elif all(item in ("True", "False") for item in listed(given)) and len(listed(given)) == d:
-        minimised = tuple(item == "True" for item in listed(given))
-    else:
-        chosen = pick(given, objectives, "objective")
-        minimised = tuple(j in chosen for j in range(d))
+    chosen = minimised(given, objectives)
     notes += [
         f"{option('minimise')} overrides the directions that {file} states"
         for directions, file in stated.items()
-        if directions != minimised
+        if directions != chosen
     ]
-    return minimised
+    return chosen
 
 
 def _names_and_groups(sets: list[tuple[str, Part]]) -> tuple[list[str], list[str]]:
     """A name holds what tells a set from the others; its group holds the same but for the run."""
     everywhere = Counter(item for _, part in sets for item in part.labels.items())
-    several_files = len({file for file, _ in sets}) > 1
+    seeds = numbered_seeds(files := {file for file, _ in sets})
+    stems = {file: without_seed(file, file in seeds) for file in files}
+    one_stem = len({*stems.values()}) == 1
 
     def describe(file: str, part: Part, with_file: bool) -> tuple[str, str]:
         telling = {
             key: value
             for key, value in part.labels.items()
             if everywhere[key, value] < len(sets)
-            or kind_of(key) not in ("problem", "discount", "stage")
+            or kind_of(key) not in ("problem", "discount", "steps")
         }
         runs = [value for key, value in telling.items() if is_run(key, value)]
         group = [value for key, value in telling.items() if not is_run(key, value)]
-        if group and not with_file:
+        # Steps alone do not tell one solver's file from another's.
+        named = one_stem or any(
+            kind_of(key) != "steps" for key in telling if not is_run(key, telling[key])
+        )
+        if group and named and not with_file:
             return "/".join(group + runs), "/".join(group)
-        stem = re.sub("/+", "/", _RUN_IN_PATH.sub("", file)).strip("/-_. ") or "runs"
-        return "/".join([file, *group, *runs]), "/".join([stem, *group])
+        return "/".join([file, *group, *runs]), "/".join([stems[file] or "runs", *group])
 
-    for with_file in (False, several_files):
+    for with_file in (False, len(stems) > 1):
         names, groups = zip(*(describe(*entry, with_file) for entry in sets), strict=True)
         if len(set(names)) == len(names):
             return list(names), list(groups)

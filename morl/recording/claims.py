@@ -13,18 +13,16 @@ from morl.core.arrays import Floats
 from morl.core.seeds import derive_seed
 from morl.core.solutions import checked_values
 from morl.errors import InputError, unknown_name
-from morl.fronts import FrontFileWarning, Fronts, read_fronts
-from morl.fronts.names import is_run, kind_of
-from morl.fronts.sources import short_names
+from morl.fronts import FrontFileWarning, Fronts, read
+from morl.fronts.formats.wandb import COUNTER
+from morl.fronts.names import is_run, kind_of, numbered_seeds, seed_in, without_seed
+from morl.fronts.options import Options
+from morl.fronts.paths import short_names
 from morl.recording.patterns import PathPattern
+from morl.scoring.sets import warn_of_luck
 
-_SEED_IN_PATH = re.compile(
-    r"[-_. ]*(?<![a-z])(?:seed|run|trial|rep)[-_= ]?(\d+)|(?<=FUN)\.?(\d+)$", re.IGNORECASE
-)
+_FIELDS = {"problem": "benchmark", "solver": "solver", "steps": "steps", "episode": "steps"}
 _COLUMN = re.compile(r"\{([^{}]+)\}")
-_COUNTS_STEPS = re.compile(
-    r"((total|global|env|train|training|num|n)[ _./-]?)*(time[ _-]?)?steps?", re.IGNORECASE
-)
 _STEPS = re.compile(r"(\d+(?:\.\d*)?(?:e\+?\d\d?)?) ?([km]?)")
 _THOUSANDS = re.compile(r"(?<=\d)[,_' \u00a0\u202f](?=\d{3}(?!\d))")
 
@@ -48,6 +46,8 @@ class Claim:
     seed: int
     steps: int
     values: Floats
+    standard_errors: Floats | None
+    weights: Floats | None
     columns: tuple[str, ...]
     signs: Floats
     gamma: float | None
@@ -71,16 +71,16 @@ def read_claims(
     the keywords of `read_fronts`.
     """
     unmatched: list[Path] = []
-    read: list[tuple[Fronts, dict[str, dict[str, str]] | None]]
+    found: list[tuple[Fronts, dict[str, dict[str, str]] | None]]
     if pattern is None:
         for source in (each for each in sources if out.resolve().is_relative_to(each.resolve())):
             raise InputError(f"--out {out} lies in {source}: choose another, or give a --pattern")
-        read = [(_read(sources, reading, given, "steps" not in given), None)]
+        found = [(_read(sources, reading, given), None)]
     else:
         matched, unmatched, reading = _matching(sources, out, PathPattern(pattern), reading)
-        read = list(_read_by_benchmark(matched, reading, given))
+        found = list(_read_by_benchmark(matched, reading, given))
     name = _source_name(sources[0])
-    claims = [c for fronts, paths in read for c in _claims(fronts, paths, given, name, reading)]
+    claims = [c for fronts, paths in found for c in _claims(fronts, paths, given, name, reading)]
     first: dict[tuple[Any, ...], Claim] = {}
     for claim in claims:
         place = claim.benchmark, claim.solver, claim.seed, claim.steps
@@ -90,28 +90,26 @@ def read_claims(
                 f"{claim.benchmark!r} with seed {claim.seed} after {claim.steps:,} steps: tell "
                 "them apart with a field of --pattern, or with a column, as in --seed '{column}'"
             )
-    return claims, unmatched, [fronts.summary() for fronts, _ in read]
+    return claims, unmatched, [fronts.summary() for fronts, _ in found]
 
 
 def _source_name(source: Path) -> str:
     """Without its seed, so that the seeds of one study share a name when they come one by one."""
     path = source.resolve()
     own = path.name if path.is_dir() else short_names([source])[0]
-    return next(filter(None, map(without_seed, [own, *path.parts[-2:0:-1]])), own)
+    names = (without_seed(name) for name in (own, *path.parts[-2:0:-1]) if not name.isdecimal())
+    return next(filter(None, names), own)
 
 
-def without_seed(path: str) -> str:
-    return re.sub("/+", "/", _SEED_IN_PATH.sub("", path)).strip("/-_. ")
-
-
-def _seed_in_path(name: str, path: Path) -> str | None:
+def _seed_in_path(name: str, path: Path, numbered: Mapping[str, str]) -> str | None:
     """From the file's name below the source, or else from the folders above it."""
     parent, *further = path.resolve().parts[-2::-1]
+    numbered = (
+        numbered if "/" in name else {name: numbered_seeds([parent]).get(parent, ""), **numbered}
+    )
     # Further up, "run_3" is more likely a project than a seed.
-    for text in (name, parent, *(each for each in further if "seed" in each.casefold())):
-        if seed := _SEED_IN_PATH.search(text):
-            return seed[1] or seed[2]
-    return None
+    above = (seed_in(each) for each in further if "seed" in each.casefold())
+    return next(filter(None, [seed_in(name), seed_in(parent), numbered.get(name), *above]), None)
 
 
 def _matching(
@@ -158,37 +156,14 @@ def _read_by_benchmark(
     for files in benchmarks.values():
         paths = list(files.values())
         own = ({**matched[path], "file": str(path)} for path in paths)
-        fronts = _read(paths, reading, given, "steps" not in {*given, *matched[paths[0]]})
+        fronts = _read(paths, reading, given)
         yield fronts, dict(zip(short_names(paths), own, strict=True))
 
 
-def _read(
-    paths: Sequence[Path], reading: Mapping[str, Any], given: Mapping[str, str], seek_steps: bool
-) -> Fronts:
-    """Read as `morl score` does, and again if that takes a field's column for something else."""
-    with warnings.catch_warnings(record=True, action="always") as notes:
-        fronts = read_fronts(paths, **reading)
-    spare = [name for what, name in fronts._left_out if what == "column"]
-    if reading.get("objectives") is None:
-        aims = zip(fronts.objectives, fronts.directions, strict=True)
-        spare += [name for name, direction in aims if direction == "maximise"]
-    labels = dict.fromkeys(name for tags in fronts.labels.values() for name in tags)
-    seek_steps = seek_steps and not any(map(_COUNTS_STEPS.fullmatch, labels))
-    steps = [name for name in spare if seek_steps and _COUNTS_STEPS.fullmatch(name)][:1]
-    if reading.get("labels") is None and (missed := [*steps, *_columns_in(given) & {*spare}]):
-        others = {*fronts.objectives} - {*missed}
-        columns = [name for name in labels if name not in ("file", "sheet", "array", "key")]
-        fronts = read_fronts(paths, **{**reading, "labels": [*columns, *dict.fromkeys(missed)]})
-        doubtful = len(others) < 2 or all(len(points) == 1 for points in fronts.values())
-        if steps and doubtful and reading.get("objectives") is None:
-            raise InputError(
-                f"{paths[0]}: the column {steps[0]!r} may count training steps or be an objective; "
-                f"choose with --steps '{{{steps[0]}}}' or with --objectives"
-            )
-        return fronts
-    for note in (str(each.message) for each in notes):
-        if "is taken for a set of its own" not in note:  # as it must be, for a run or a checkpoint
-            _warn(note)
+def _read(paths: Sequence[Path], reading: Mapping[str, Any], given: Mapping[str, str]) -> Fronts:
+    """Read as `morl score` does. A column that fills a field is a label."""
+    fronts = read(paths, Options(**reading, more_labels=_columns_in(given)))
+    warn_of_luck(fronts)
     return fronts
 
 
@@ -209,7 +184,7 @@ def _claims(
         for name, value in labels.items():
             values[name].add(value)
     varying = {name for name, seen in values.items() if len(seen) > 1}
-    used = _columns_in(given)
+    used, numbered = _columns_in(given), {} if paths else numbered_seeds(values["file"])
     for name, points in fronts.maximised().items():
         labels = dict(fronts.labels[name])
         file = labels.pop("file")
@@ -220,9 +195,10 @@ def _claims(
             if field in ("seed", "steps") and field in fields and field not in given:
                 _check_agreement(field, text, fields[field], origin)
         fields |= in_path
-        if seed := _seed_in_path(file, fronts._paths[file]):
+        if seed := _seed_in_path(file, fronts._paths[file], numbered):
             fields.setdefault("seed", seed)
-        stem = without_seed(file)
+        stem = without_seed(file, file in numbered)
+        _check_steps_are_known(file if not paths else "", stem, labels, {*given, *in_path}, origin)
         if "solver" not in fields and "variant name" in fields and "file" not in varying:
             fields |= {"solver": fields["variant name"], "variant": ""}
         guessed = "solver" not in {*fields, *given}
@@ -237,6 +213,8 @@ def _claims(
             _seed(chosen["seed"]),
             _steps(chosen["steps"], origin),
             checked_values(points, f"{origin} has"),
+            fronts.standard_errors.get(name),
+            fronts.weights.get(name),
             fronts.objectives,
             fronts.signs,
             _discount(labels, origin),
@@ -248,13 +226,33 @@ def _claims(
         )
 
 
+def _check_steps_are_known(
+    file: str, stem: str, labels: Mapping[str, str], settled: set[str], origin: str
+) -> None:
+    if COUNTER in labels and "steps" not in settled:
+        raise InputError(
+            f"{origin}: the table's training step is in wandb's log, a file run-….wandb, which is "
+            f"not in the run's folder. Put it back, or give --steps '{{{COUNTER}}}' to count the "
+            "calls of wandb.log instead"
+        )
+    parts = file.split("/")
+    if file and any(map(str.isdecimal, stem.split("/"))) and not settled & {"solver", "steps"}:
+        last = max(i for i, part in enumerate(parts) if part.isdecimal())
+        shape = "/".join(["**", "{}", *parts[last + 1 :]]) + ".*"
+        shapes = (shape.replace("{}", field, 1) for field in ("{steps}", "{seed}"))
+        raise InputError(
+            f"the number {parts[last]} in the path {file} may be a count of steps or a seed: give "
+            + " or ".join(f"--pattern '{shape}'" for shape in shapes)
+        )
+
+
 def _in_labels(labels: dict[str, str], varying: set[str]) -> dict[str, str]:
     """The fields that columns give. Other columns that vary make a `variant` of the solver."""
     found: defaultdict[str, list[str]] = defaultdict(list)
     for name, value in labels.items():
-        kind = "stage" if _COUNTS_STEPS.fullmatch(name) else kind_of(name)
-        field = {"problem": "benchmark", "method": "solver", "stage": "steps"}.get(kind or "")
-        if field := "seed" if is_run(name, value) or _SEED_IN_PATH.fullmatch(value) else field:
+        kind = kind_of(name)
+        is_seed = is_run(name, value) or (seed_in(value) and not without_seed(value))
+        if field := "seed" if is_seed else _FIELDS.get(kind or ""):
             found[field].append(name)
         elif name in varying and kind != "discount":
             found["variant"].append(name)
@@ -265,6 +263,7 @@ def _in_labels(labels: dict[str, str], varying: set[str]) -> dict[str, str]:
     for field, names in found.items():
         # Of "run" and "seed", or "epoch" and "global_step", one says all.
         best = [name for name in names if field.removesuffix("s") in name.casefold()] or names
+        best.sort(key="_step".__eq__)  # wandb's own counter
         chosen = best[:1] if field in ("seed", "steps") else names
         fields[field] = "/".join(labels[name] for name in chosen)
     return fields

@@ -18,7 +18,8 @@ from morl.core.solutions import FrontKind
 from morl.errors import InputError
 from morl.fronts import FrontFileWarning
 from morl.fronts.collection import line_up
-from morl.recording.claims import Claim, without_seed
+from morl.fronts.names import without_seed
+from morl.recording.claims import Claim
 from morl.recording.problems import domain_name, store_problems
 from morl.results import logs
 from morl.results.keys import digest
@@ -49,6 +50,12 @@ class _Set(NamedTuple):
 
     values: Floats
     read_from: str
+    standard_errors: Floats | None
+    weights: Floats | None
+
+    def ordered(self, order: list[int]) -> "_Set":
+        errors, weights = (a if a is None else a[:, order] for a in self[2:])
+        return _Set(self.values[:, order], self.read_from, errors, weights)
 
 
 @dataclasses.dataclass(eq=False)
@@ -108,7 +115,9 @@ def import_claims(
 def _stored_sets(stored: dict[tuple[str, int], logs.History]) -> dict[_Place, _Set]:
     """Format 1 did not say where a set came from."""
     return {
-        (run.solver, run.seed, at.steps): _Set(at.values, (run.origin.read_from[n:] or [""])[0])
+        (run.solver, run.seed, at.steps): _Set(
+            at.values, (run.origin.read_from[n:] or [""])[0], at.standard_errors, at.weights
+        )
         for run in (history.runs[0] for history in stored.values())
         for n, at in enumerate(run.checkpoints)
     }
@@ -153,9 +162,11 @@ def _gathered(
         warnings.warn(note, FrontFileWarning, stacklevel=2)
     order, columns = [order[j] for j in again], tuple(columns[j] for j in again)
 
-    old = {place: each._replace(values=each.values[:, again]) for place, each in kept.items()}
+    old = {place: each.ordered(again) for place, each in kept.items()}
     new = {
-        place: _Set(each.values[:, order], _read_from(each, folder))
+        place: _Set(
+            each.values, _read_from(each, folder), each.standard_errors, each.weights
+        ).ordered(order)
         for place, each in zip(places, claims, strict=True)
     }
     signs = np.array(earlier.origin.signs)[again] if earlier else first.signs[order]
@@ -222,7 +233,8 @@ def _check_nothing_is_lost(benchmark: _Benchmark, claims: list[Claim], folder: P
 
 
 def _study(read_from: str) -> str:
-    return without_seed(read_from.rpartition("#")[0].rpartition("/")[0])
+    folder = read_from.rpartition("#")[0].rpartition("/")[0]
+    return without_seed(without_seed(folder), numbered=True)
 
 
 def _one_discount(
@@ -283,7 +295,14 @@ def _run(
         seed=seed,
         budget=max(sets),
         checkpoints=tuple(
-            Checkpoint(each.values, measured=False, steps=steps, seconds=math.nan)
+            Checkpoint(
+                each.values,
+                standard_errors=each.standard_errors,
+                weights=each.weights,
+                measured=False,
+                steps=steps,
+                seconds=math.nan,
+            )
             for steps, each in sets.items()
         ),
         versions={},

@@ -25,8 +25,9 @@ _MOST_FLAGS = 10
 _MOST_PLOTTED = 30
 
 
-def _headings() -> dict[str, str]:
-    return {column.name: column.title or column.name for column in columns_in("score table")}
+def _headings(scores: ScoredSets) -> dict[str, str]:
+    columns = (column for column in columns_in("score table") if column.name in scores.rows[0])
+    return {column.name: column.title or column.name for column in columns}
 
 
 def is_grouped(scores: ScoredSets) -> bool:
@@ -40,7 +41,7 @@ def group_rows(scores: ScoredSets) -> list[dict[str, Any]]:
     for group, names in scores.fronts.members().items():
         runs = [by_name[name] for name in names]
         row: dict[str, Any] = {"name": group, "runs": len(runs)}
-        for metric in _headings():
+        for metric in _headings(scores):
             values = [run[metric] for run in runs]
             row[metric] = None if None in values else statistics.mean(values)
         row["eum_exact"] = all(run["eum_exact"] for run in runs)
@@ -61,7 +62,7 @@ def records(scores: ScoredSets, by: By) -> list[dict[str, Any]]:
         "normalised": scores.normalised,
         "reference_label": scores.reference.label,
     }
-    plain, metrics = [], _headings()
+    plain, metrics = [], _headings(scores)
     for row in scores.rows if by == "set" else group_rows(scores):
         record: dict[str, Any] = {}
         for key, value in {**row, **context}.items():
@@ -164,7 +165,9 @@ def as_figure(scores: ScoredSets, suffix: str) -> bytes:
         names = [escape_mathtext(row["name"][:40]) if column == 1 else "" for row in shown]
         ax.set_yticks(range(len(shown)), names)
         ax.locator_params(axis="x", nbins=3)
-        ax.set(ylim=(len(shown) - 0.5, -0.5), xlabel=f"{_headings()[metric]} ({aim} is better)")
+        ax.set(
+            ylim=(len(shown) - 0.5, -0.5), xlabel=f"{_headings(scores)[metric]} ({aim} is better)"
+        )
         notes = ["95% intervals"] * pooled + ["normalised"] * scores.normalised
         notes += [f"first {len(shown)} of {len(rows):,}"] * (len(shown) < len(rows))
         ax.set_title(", ".join(notes), fontsize=9)
@@ -175,10 +178,10 @@ def as_figure(scores: ScoredSets, suffix: str) -> bytes:
 def _table(scores: ScoredSets, by: By) -> Table:
     rows, count = (scores.rows, "points") if by == "set" else (group_rows(scores), "runs")
     columns = {"name": by.capitalize(), count: count.capitalize()}
-    for metric, heading in _headings().items():
+    for metric, heading in _headings(scores).items():
         estimated = metric == "eum" and any(row["eum_exact"] is False for row in scores.rows)
         columns[metric] = heading + " (estimate)" * estimated
-        if estimated and by == "set":
+        if (estimated or (metric == "eum" and scores.fronts.standard_errors)) and by == "set":
             columns["eum_standard_error"] = "Standard error"
     cells = [[row[key] for key in columns] for row in rows]
     if not any(row["beats_reference"] for row in rows):
@@ -201,6 +204,8 @@ def _remarks(scores: ScoredSets, by: By) -> list[str]:
         lines.append("Values are normalised: the reference spans 0 (worst) to 1 (best).")
     elif "minimise" in fronts.directions:
         lines.append("EUM counts minimised objectives as negative, so higher is better.")
+    if len({row.get("weights") for row in scores.rows} - {None}) > 1:
+        lines.append("The sets have different weights, so their regrets cannot be compared.")
     if by == "group":
         lines.append("Groups show the mean over runs and its 95% bootstrap interval.")
     return lines + flags(scores)

@@ -198,8 +198,8 @@ COLUMNS: list[Column[Any]] = [
         "value_standard_error",
         Scores,
         lambda scores: scores.value_standard_error,
-        "The largest standard error of a measured value",
-        places=_RUNS,
+        "The largest standard error of a measured value, or of a logged mean",
+        places=_UNPRINTED,
     ),
     Column(
         "eum_standard_error",
@@ -296,13 +296,13 @@ COLUMNS: list[Column[Any]] = [
         "for, each scaled to sum to 1",
         title="Preference regret",
         error="preference_regret_standard_error",
-        places=_RUNS,
     ),
-    _label(
+    Column(
         "preference_regret_standard_error",
         Scores,
         lambda scores: scores.preference_regret_standard_error,
         "From rollouts",
+        places=(*_RESULTS, *_FILES),
     ),
     _ratio(
         "hypervolume_ratio",
@@ -407,7 +407,7 @@ COLUMNS: list[Column[Any]] = [
         Scores,
         lambda scores: scores.weights_name,
         "Names the weights of `preference_regret`. Regrets are compared at the same weights only.",
-        places=_RESULTS,
+        places=(*_RESULTS, *_FILES),
         missing="",
     ),
     Column(

@@ -14,11 +14,11 @@ from morl.core.files import read_text
 from morl.core.solutions import Reference, SolutionSet
 from morl.errors import InputError
 from morl.fronts import FrontFileWarning, Fronts, read_fronts
-from morl.fronts.cells import NumberFormat, is_number
+from morl.fronts.cells import is_number
 from morl.fronts.collection import line_up
-from morl.fronts.documents import FRONT_KEYS
+from morl.fronts.formats.documents import FRONT_KEYS
 from morl.fronts.names import kind_of
-from morl.fronts.reading import Columns, option
+from morl.fronts.options import Columns, option
 from morl.scoring.scorer import union_of
 
 if TYPE_CHECKING:
@@ -192,8 +192,7 @@ def _check_comparable(fronts: Fronts) -> None:
 
 def _check_one_discount(discounts: list[str]) -> None:
     distinct = {
-        NumberFormat([text], None, ";").value(text) if is_number(text) else text: text
-        for text in discounts
+        float(text.replace(",", ".")) if is_number(text) else text: text for text in discounts
     }
     if len(distinct) > 1:
         raise InputError(

@@ -195,7 +195,9 @@ class Scores:
     @property
     def value_standard_error(self) -> float | None:
         errors = self.answer.standard_errors
-        return (0.0 if errors is None else float(errors.max())) if self.answer.measured else None
+        if errors is not None:
+            return float(errors.max())
+        return 0.0 if self.answer.measured else None
 
     @cached_property
     def _sampled(self) -> tuple[Floats, float]:

@@ -12,11 +12,16 @@ from morl import metrics
 from morl.core.solutions import Reference, SolutionSet
 from morl.fronts import Fronts
 from morl.metrics.arrays import Floats, as_points, as_vector
+from morl.metrics.regret import spread_weights
+from morl.metrics.selection import candidates
 from morl.scoring.columns import columns_in
 from morl.scoring.rows import answer_rows
 from morl.scoring.scorer import SINGLE_PRECISION, Scorer
 
 _FILE_PRECISION = 1e-12
+_USERS = 256
+_OF_WEIGHTS = "preference_regret", "preference_regret_standard_error", "weights"
+_OF_MEANS = ("value_standard_error",)
 
 
 @dataclass(frozen=True)
@@ -51,7 +56,7 @@ def score_fronts(
     in the files' signs.
     """
     signs = fronts.signs
-    own = {name: metrics.pareto_front(points) for name, points in fronts.maximised().items()}
+    own = fronts.maximised()
     as_points(reference.values, "the reference")  # refuses values whose squares overflow
     low, span = _range(reference.values, fronts.objectives) if normalise else (0.0, 1.0)
     precision = _FILE_PRECISION if reference.kind == "declared" else SINGLE_PRECISION
@@ -77,15 +82,56 @@ def score_fronts(
                 stacklevel=2,
             )
     scorer = dataclasses.replace(scorer, ref_point=corner).rescaled(low, span)
-    scaled = [as_points((points - low) / span, name) for name, points in own.items()]
-    answers = [SolutionSet(points, measured=False) for points in scaled]
-    columns = columns_in("score")
+    answers = [_answer(fronts, name, points, low, span) for name, points in own.items()]
+    warn_of_luck(fronts)
+    absent = _OF_WEIGHTS * (not fronts.weights) + _OF_MEANS * (not fronts.standard_errors)
+    columns = [column for column in columns_in("score") if column.name not in absent]
     rows = []
     for name, cells in zip(own, answer_rows(answers, scorer, columns, _warn), strict=True):
         row: dict[str, Any] = {"name": name, "group": fronts.groups[name], "points": None}
         row |= zip([column.name for column in columns], cells, strict=True)
         rows.append(row | {"points": len(fronts[name])})  # with the dominated ones
     return ScoredSets(rows, fronts, reference, corner * signs + 0.0, normalise)
+
+
+def _answer(
+    fronts: Fronts, name: str, points: Floats, low: Floats | float, span: Floats | float
+) -> SolutionSet:
+    """A set on the scale of the scores. Its weights change too, so as to keep their meaning."""
+    errors, weights = fronts.standard_errors.get(name), fronts.weights.get(name)
+    if errors is None and weights is None:
+        points = metrics.pareto_front(points)
+    return SolutionSet(
+        as_points((points - low) / span, name),
+        standard_errors=None if errors is None else errors / span,
+        weights=None if weights is None else weights * span,
+        measured=False,
+    )
+
+
+def warn_of_luck(fronts: Fronts) -> None:
+    """A log's means both choose each user's policy and value it, so noise can only raise EUM.
+
+    Choosing on half of the episodes and valuing on the others errs on the low side instead.
+    """
+    signs, lucky = fronts.signs, []
+    for name, halves in fronts._halves.items():
+        if len(halves) > 1:
+            first, second = halves[:, 0] * signs, halves[:, 1] * signs
+            weights = spread_weights(_USERS, len(signs))
+            eum = (weights @ (fronts[name] * signs).T).max(axis=1).mean()
+            error = (weights * fronts.standard_errors[name].mean(axis=0)).sum(axis=1).mean()
+            pairs = candidates(first, second), candidates(second, first)
+            held_out = np.mean([(weights * p.values[p.chosen(weights)]).sum(axis=1) for p in pairs])
+            lucky += [(eum - held_out, name)] * bool(eum - held_out > error)
+    if lucky:
+        gain, name = max(lucky)
+        warnings.warn(
+            f"the policies of {name!r}{f' and {len(lucky) - 1} more' * (len(lucky) > 1)} have too "
+            f"few episodes to be told apart, so the luckiest means flatter the scores: EUM is "
+            f"{gain:.3g} lower when half of the episodes choose a policy and the others value it",
+            stacklevel=2,
+        )
 
 
 def _warn(refusal: str) -> None:

@@ -11,6 +11,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::morl.fronts.FrontFileWarning")
 @pytest.mark.parametrize(
     "name",
     """front.mat labelled_lines.txt list_cells_beside_numbers.csv np_cells.csv np_list.txt
+    numbered_header.xlsx
     np_print.txt optuna_categorical.csv optuna_trials.csv pandas_default.csv pandas_default.xlsx
     platypus_constrained.json rewards_and_actions.npz run_folder trial_column.csv tuples.txt
     two_sheets.xlsx""".split(),  # noqa: SIM905
@@ -41,6 +42,13 @@ def test_one_set_of_six(conformance_data, name):
         ("perm.set", {}, [(3, 2)]),
         ("real500.set", {}, [(3, 2)]),
         ("v4.set", {}, [(3, 2)]),
+        ("episodes_by_weight.csv", {}, [(2, 2)]),
+        ("timesteps.csv", {}, [(2, 2)] * 2),
+        ("trials_with_depth.csv", {"objectives": "gold,fuel"}, [(6, 2)]),
+        ("front_per_column.csv", {}, [(2, 2), (1, 2), (2, 2)]),
+        ("one_per_objective", {}, [(3, 2)]),
+        ("evaluations.npz", {}, [(1, 1)] * 3),
+        ("numbered_seeds", {}, [(2, 2)] * 2),
     ],
 )
 def test_shapes(conformance_data, name, options, shapes):

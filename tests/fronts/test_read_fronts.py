@@ -23,16 +23,6 @@ LONG = pd.DataFrame(
 pytestmark = pytest.mark.filterwarnings("error")
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="front.csv", **options):
-        path = tmp_path / name
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return morl.read_fronts(path, **options)
-
-    return read
-
-
 def lists(fronts):
     return [points.tolist() for points in fronts.values()]
 
@@ -212,30 +202,9 @@ def test_discounts_in_comments_and_archives_are_not_mixed(cli, tmp_path):
         assert cli("score", tmp_path / files, "--where", "gamma=0.9").status == 0
 
 
-@pytest.mark.parametrize(
-    ("content", "note"),
-    [
-        ("algorithm,steps,time,gold\na,1000,-9,0\nb,3000,-9,1\n", "'steps' is taken for an obj"),
-        ("time,gold,environment\n-1,2,3\n-2,3,4\n", "each value of 'environment'"),
-        ('{"a": [[1, 2], [2, 1]], "b": [3, 3]}', "no front in key 'b'"),
-        ("time,gold,zeta\n-1,2,7.5\n-2,3,7.5\n-3,4,7.5\n", "'zeta', though constant"),
-        ("time,gold,gold_low\n-1,2,1\n-2,3,2\n", "'gold_low' is taken for an obj"),
-        ("r0,r1,other\n-1,2,1\n-2,3,2\n", "'other' is taken for an obj"),
-        ("weight,time,gold\n0.2,-1,2\n0.7,-2,3\n", "'weight' is taken for an obj"),
-        ("0.1 0.9 -1 2\n0.4 0.6 -2 3\n0.8 0.2 -3 5\n", "like weights"),
-        ("time,gold,mood\n-1,2,x\n-2,3,y\n-3,4,x\n", "'mood'.*--labels none"),
-        ("feasible,time,gold\nTrue,-1,2\nTrue,-2,3\nFalse,-3,4\n", "'feasible'.*--labels none"),
-        ("obj_time,obj_error,radius\n-1,2,1\n-2,3,2\n", "'radius' is taken for an obj"),
-        ("1 2 3 4 5 6\n6 5 4 3 2 1\n", "transpose"),
-        ("1 2\n\n2 1\n\n3 0\n", "--blank-lines ignore"),
-        ("1 2\nsteps: 7\n2 1\nsteps: 9\n", "taken to part sets"),
-        ("1.5\n2.5\n", "each number is taken for a point"),
-        ("seed,time,gold\n1,-1,2\n2,-2,3\n3,-3,4\n", "'seed'.*--labels none"),
-    ],
-)
-def test_a_doubtful_column_or_key_is_pointed_out(read, content, note):
-    with pytest.warns(FrontFileWarning, match=note):
-        read(content)
+def test_a_key_without_a_front_is_pointed_out(read):
+    with pytest.warns(FrontFileWarning, match="no front in key 'b'"):
+        read('{"a": [[1, 2], [2, 1]], "b": [3, 3]}')
 
 
 @pytest.mark.parametrize(
@@ -313,22 +282,6 @@ def test_objectives_with_everyday_names_are_kept_in_silence(read):
 
 
 @pytest.mark.parametrize(
-    ("extra", "note"),
-    [
-        ({"radius": [0.3, 0.1, 0.7, 0.2, 0.5]}, "'radius', though the other two columns alone"),
-        ({"radius": [3, 1, 7, 2, 5], "angle": [1, 5, 2, 4, 3]}, "all 4 columns"),
-        ({"n_trees": [3, 1, 7, 2, 5]}, "'n_trees' is taken for an objective"),
-    ],
-)
-def test_a_parameter_with_an_ordinary_name_is_doubted(read, extra, note):
-    table = pd.DataFrame({**extra, "cost": [1, 2, 4, 7, 9], "sag": [8, 6, 5, 2, 1]})
-    with pytest.warns(FrontFileWarning, match=f"{note}.*--objectives"):
-        read(table.to_csv(index=False))
-    settled = read(table.to_csv(index=False), objectives="cost,sag")
-    assert lists(settled) == [table[["cost", "sag"]].to_numpy().tolist()]
-
-
-@pytest.mark.parametrize(
     ("objectives", "maximised"),
     [
         (None, [[-1, 2], [-3, 4]]),
@@ -349,7 +302,7 @@ def test_listed_names_and_directions_follow_the_columns_names(read):
     stated = {"objectives": ["time", "gold"], "directions": ["minimize", "maximize"]}
     fronts = read(json.dumps({**stated, "front": [{"gold": 5, "time": 2}]}))
     assert (fronts.objectives, lists(fronts.maximised())) == (("gold", "time"), [[[5, -2]]])
-    with pytest.warns(FrontFileWarning, match="directions fit no columns.*--minimise"):
+    with pytest.raises(InputError, match=r"directions fit no columns.*--minimise"):
         read(json.dumps({**stated, "front": [[1, 2, 3]]}))
 
 
@@ -377,7 +330,7 @@ def test_a_header_in_a_comment_meets_the_option(read):
 
 def test_an_array_beside_the_front_is_doubted(tmp_path):
     np.savez(tmp_path / "a.npz", PF=POINTS, PS=np.ones((3, 2)))
-    with pytest.warns(FrontFileWarning, match="'PF', 'PS'; --where array=PF"):
+    with pytest.raises(InputError, match=r"'PF', 'PS'.*--where array=PF"):
         morl.read_fronts(tmp_path / "a.npz")
     assert lists(morl.read_fronts(tmp_path / "a.npz", where={"array": "PF"})) == [POINTS]
 

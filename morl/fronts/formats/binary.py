@@ -8,14 +8,15 @@ from typing import IO, Any
 import numpy as np
 
 from morl.errors import InputError, import_extra
-from morl.fronts.documents import read_fields, read_rows, read_value
-from morl.fronts.members import labelled, read_members
-from morl.fronts.reading import NoFrontError, Options, Part, check_bytes, check_size
-from morl.fronts.table import Table, numbered_rows
+from morl.fronts.cells import as_cell
+from morl.fronts.formats.documents import object_tables, value_tables
+from morl.fronts.formats.grids import fill
+from morl.fronts.options import NoFrontError, Options, check_bytes, check_size
+from morl.fronts.table import Table
 
 
-def read_npy(data: IO[bytes], source: str, options: Options) -> list[Part]:
-    return read_value(_load(data, source), source, options)
+def npy_tables(data: IO[bytes], source: str, options: Options) -> list[Table]:
+    return value_tables(_load(data, source), source, options)
 
 
 def _load(data: IO[bytes], source: str) -> Any:
@@ -39,38 +40,44 @@ def _load(data: IO[bytes], source: str) -> Any:
     return array.flat[0] if shape in ((), (1,)) and not dtype.names else array
 
 
-def read_archive(data: IO[bytes], source: str, options: Options) -> list[Part]:
+def archive_tables(data: IO[bytes], source: str, options: Options) -> list[Table]:
     """Read a `.npz` or `.xlsx` file, both of which are zip archives."""
     with zipfile.ZipFile(data) as archive:
         check_bytes(sum(member.file_size for member in archive.infolist()), source)
         if "xl/workbook.xml" in archive.namelist():
-            return _read_workbook(data, source, options)
+            return _sheets(data, source, options)
         if not all(name.endswith(".npy") for name in archive.namelist()):
             raise NoFrontError(f"{source} is neither .npz nor .xlsx: unpack it, or save it as CSV")
         arrays = {}
         for name in archive.namelist():
             with archive.open(name) as member:
                 arrays[name[:-4]] = _load(member, f"{source}, array {name[:-4]!r}")
-    return read_fields(arrays, "array", source, options)
+    if {"timesteps", "results", "ep_lengths"} <= arrays.keys() and np.ndim(arrays["results"]) > 1:
+        # Stable-Baselines3's evaluations have a row of episodes for each count of steps.
+        returns = np.concatenate(arrays["results"])
+        rows, episodes = np.indices(arrays["results"].shape[:2]).reshape(2, -1)
+        columns = np.atleast_1d(arrays["timesteps"])[rows], episodes, returns
+        return [Table.of(source, ["timestep", "episode", "return"], columns)]
+    return object_tables(arrays, "array", source, options)
 
 
-def _read_workbook(data: IO[bytes], source: str, options: Options) -> list[Part]:
-    def read(name: str, options: Options) -> list[Part]:
-        book[name].reset_dimensions()  # some programs state them wrongly
-        # Two more cells tell an empty row from a blank line, which would part sets.
-        cells = ((*row, None, None) for row in book[name].iter_rows(values_only=True))
-        return Table(f"{source}, sheet {name!r}", options).read(numbered_rows(cells))
-
+def _sheets(data: IO[bytes], source: str, options: Options) -> list[Table]:
+    tables = []
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions
         book = import_extra("openpyxl", "excel").load_workbook(data, read_only=True, data_only=True)
-        names, rest = options.choose("sheet", [sheet.title for sheet in book.worksheets])
-        sheets = read_members(names, read, "sheet", source, rest)
-    alone = len(sheets) == 1 and rest is options
-    return sheets.popitem()[1] if alone else labelled(sheets, "sheet")
+        for sheet in book.worksheets:
+            sheet.reset_dimensions()  # some programs state them wrongly
+            rows = ([*map(as_cell, row)] for row in sheet.iter_rows(values_only=True))
+            tables.append(Table(f"{source}, sheet {sheet.title!r}", labels={"sheet": sheet.title}))
+            try:
+                fill(tables[-1], enumerate(rows, 1), options)
+            except InputError as refusal:
+                tables[-1].refusal = refusal
+    return tables
 
 
-def read_mat(data: IO[bytes], source: str, options: Options) -> list[Part]:
+def mat_tables(data: IO[bytes], source: str, options: Options) -> list[Table]:
     from scipy.io import matlab
 
     def unpacked(value: Any, in_cell: bool = False) -> Any:
@@ -102,12 +109,12 @@ def read_mat(data: IO[bytes], source: str, options: Options) -> list[Part]:
     except (matlab.MatReadError, TypeError, IndexError) as error:
         raise ValueError(error) from error
     arrays = {name: unpacked(value) for name, value in variables.items() if name[:2] != "__"}
-    return read_fields(arrays, "array", source, options)
+    return object_tables(arrays, "array", source, options)
 
 
-def read_parquet(data: IO[bytes], source: str, options: Options) -> list[Part]:
+def parquet_tables(data: IO[bytes], source: str, options: Options) -> list[Table]:
     file = import_extra("pyarrow.parquet", "parquet").ParquetFile(data)
     check_size(source, file.metadata.num_rows, 1)
-    batches = file.iter_batches(4096, use_threads=False)
-    rows = (row for batch in batches for row in zip(*batch.to_pydict().values(), strict=True))
-    return read_rows(rows, file.schema_arrow.names, source, options)
+    table = file.read(use_threads=False)
+    columns = (each.to_pylist() if each.null_count else each.to_numpy() for each in table.columns)
+    return [Table.of(source, table.column_names, columns)]

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 from typing import IO
 
 from morl.errors import InputError, TooLargeError
-from morl.fronts.cells import is_number, is_value
-from morl.fronts.layout import split
-from morl.fronts.reading import Options, Part, Row, option
+from morl.fronts.cells import is_number, is_value, split
+from morl.fronts.formats.grids import Row, fill
+from morl.fronts.options import Options, option
 from morl.fronts.table import SAMPLE_ROWS, Table
 
 _MAX_LINE = 2**20
@@ -20,29 +20,25 @@ _COMMENT = re.compile(
     r'\s*(?:"?#(?!N/A|[A-Z/0]+[!?])|%\s'
     r"|(?:(?i:run|seed|trial|set|front) #?\d+:?|[^\W\d][\w ]*+[:=] *-?\d[\d.eE+-]*)\s*$)"
 )
-_REMARK = re.compile(rf"{_COMMENT.pattern}|\s*(?://|```|\x1a|\|?\s*:?-{{3,}}[-+:|\s]*$)")
+_REMARK = re.compile(rf"{_COMMENT.pattern}|\s*(?:$|//|```|\x1a|\|?\s*:?-{{3,}}[-+:|\s]*$)")
 _PROPERTY = re.compile(r"#\s*([\w.]+)\s*=\s*(.*)")
 
 
-def read_text_table(text: IO[str], source: str, options: Options) -> list[Part]:
+def text_table(text: IO[str], source: str, options: Options) -> Table:
     lines = iter(functools.partial(text.readline, _MAX_LINE), "")
     head, content = [], list[str]()
     while len(content) < SAMPLE_ROWS and (line := next(lines, None)) is not None:
         head.append(line)
-        content += [line] * (not _is_remark(line))
-    delimiter = options.delimiter
+        content += [line] * (not _REMARK.match(line))
+    given = {"tab": "\t", "\\t": "\t", "space": " "}.get(options.delimiter or "", options.delimiter)
     if head and (stated := re.fullmatch(r'"?sep=(.)"?', head[0].strip(" \r\n"), re.IGNORECASE)):
-        delimiter, head[0] = delimiter or stated[1], ""
-    table = Table(source, options, delimiter=(delimiter := delimiter or _find_delimiter(content)))
-    leading = map(_PROPERTY.match, itertools.takewhile(_is_remark, head))
+        given, head[0] = given or stated[1], ""
+    table, delimiter = Table(source, unit="line"), given or _find_delimiter(content)
+    leading = map(_PROPERTY.match, itertools.takewhile(_REMARK.match, head))
     properties = {found[1]: found[2].strip() for found in leading if found}
     if content and {"NumberOfObjectives", "Objectives"} & properties.keys():
-        _follow_moea_header(table, properties, len(split(content[0].strip(), delimiter)))
-    return table.read(_rows(itertools.chain(head, lines), delimiter, source))
-
-
-def _is_remark(line: str) -> bool:
-    return bool(not line.strip() or _REMARK.match(line))
+        _follow_moea_header(table, properties, len(split(content[0], delimiter)), options)
+    return fill(table, _rows(itertools.chain(head, lines), delimiter, source), options, delimiter)
 
 
 def _find_delimiter(lines: list[str]) -> str:
@@ -52,14 +48,9 @@ def _find_delimiter(lines: list[str]) -> str:
 
     def fits(line: str, delimiter: str) -> bool:
         cells = [cell.strip() for cell in split(line, delimiter) if cell.strip()]
-        if len(cells) < 2 or not any(map(is_value, cells)):
-            return False
         # Neither "1,5 2,5" is cut at its commas, nor "1 2<tab>3" or "1,<tab>2" at its tab.
-        uncut = (
-            cell.endswith(",") or (" " in cell and all(map(is_number, cell.split())))
-            for cell in cells
-        )
-        return delimiter == ";" or not any(uncut)
+        uncut = (c.endswith(",") or (" " in c and all(map(is_number, c.split()))) for c in cells)
+        return len(cells) > 1 and any(map(is_value, cells)) and (delimiter == ";" or not any(uncut))
 
     counts = {delimiter: sum(fits(line, delimiter) for line in lines) for delimiter in "\t;|, "}
     if most := max(counts.values()):
@@ -77,7 +68,7 @@ def _rows(lines: Iterable[str], delimiter: str, source: str) -> Iterator[Row]:
         first = line.lstrip("-")[:1]
         plain = first.isdigit() or (separator and first.isalpha() and separator in line)
         if not plain and _REMARK.match(line):
-            if _COMMENT.match(line):
+            if _COMMENT.match(line) or not line.strip():
                 yield number, line.strip()
         elif '"' in line and line.count('"') % 2 and separator:  # a cell may hold line breaks
             more = itertools.chain([whole], (text for _, text in numbered))
@@ -91,32 +82,30 @@ def _rows(lines: Iterable[str], delimiter: str, source: str) -> Iterator[Row]:
             yield number, line.split(separator)  # as `split` would, but without the call
 
 
-def _follow_moea_header(table: Table, properties: dict[str, str], width: int) -> None:
+def _follow_moea_header(table: Table, stated: dict[str, str], width: int, options: Options) -> None:
     """By MOEAFramework's header, rows hold variables, objectives and constraints in that order."""
-    counts = [
-        properties.get(f"NumberOf{what}", properties.get(what, "0"))
-        for what in ("Variables", "Objectives", "Constraints")
-    ]
+    parts = "Variables", "Objectives", "Constraints"
+    counts = [stated.get(f"NumberOf{what}", stated.get(what, "0")) for what in parts]
     if not all(map(str.isdecimal, counts)):
         return
     variables, d, constraints = map(int, counts)
     starts = {variables + d: variables, d + constraints: 0, d: 0}
-    if "Version" not in properties:  # constraints are written from version 5 on
+    if "Version" not in stated:  # constraints are written from version 5 on
         starts[variables + d] = variables
     starts[variables + d + constraints] = variables
     if width not in starts:
-        if table.options.objectives is not None:
+        if options.objectives is not None:
             return
         raise InputError(
             f"{table.source}: the header states {variables} variables, {d} objectives and "
             f"{constraints} constraints, but a row has {width} cells; use {option('objectives')}"
         )
     if constraints and width > starts[width] + d:
-        table.options.note(table.source, "constraints are not checked, so every row is scored")
+        options.note(table.source, "constraints are not checked, so every row is scored")
     # Before version 5, every objective was minimised.
-    usual = "Minimize" if {"Problem", "Variables", "Objectives"} <= properties.keys() else ""
-    for k in range(d):
-        way = re.search("Minimize|Maximize", properties.get(f"Objective.{k + 1}.Definition", usual))
-        table.stated[starts[width] + k] = way[0] == "Minimize" if way else None
-    if not table.options.header:
-        table.names = [""] * width
+    usual = "Minimize" if {"Problem", "Variables", "Objectives"} <= stated.keys() else ""
+    ways = [stated.get(f"Objective.{k + 1}.Definition", usual) for k in range(d)]
+    if all("Minimize" in way or "Maximize" in way for way in ways):
+        table.minimise = ["Minimize" in way for way in ways]
+    table.declared = range(starts[width], starts[width] + d)
+    table.names = [] if options.header else [""] * width
