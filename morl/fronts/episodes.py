@@ -6,7 +6,7 @@ from morl.fronts import names as called
 from morl.fronts.evidence import Roles, choosing, dominated_share
 from morl.fronts.names import kind_of
 from morl.fronts.options import NoFrontError, listed, option
-from morl.fronts.table import Column
+from morl.fronts.table import Column, numbered
 from morl.metrics.arrays import Floats, Indices
 
 
@@ -19,6 +19,8 @@ def find_weights(roles: Roles) -> None:
         short = all("weight" not in c.name.lower() or called.stem_of(c.name) for c in named)
         if roles.of("episode") or (named[1:] and (shares or (short and len(named) == len(rest)))):
             roles.give("weight", named)
+    for column in roles.of("weight"):  # however they are spelt or were rounded
+        column.key = numbered((part.values.round(9) for part in column.parts), roles.rows)
 
 
 def crosses_policies(roles: Roles, column: Column) -> bool:
@@ -63,14 +65,18 @@ def find_policies(roles: Roles) -> None:
     roles.policy = policy
 
 
-def _check_policies(roles: Roles, policy: list[Column], numbered: bool) -> None:
+def _check_policies(roles: Roles, policy: list[Column], has_episodes: bool) -> None:
     """Ask if rows of several sets might be averaged as one policy's episodes."""
     doubted = []
     for column in roles.of("text", "numbers", "left out"):
         setting = called.is_parameter(column.name) or called.is_tuned(column.name)
         setting = (setting and not column.lists) or roles.role[column] == "text"
         differs = setting and roles.distinct(*policy, column) > roles.distinct(*policy)
-        if differs and not column.is_boolean and (not numbered or crosses_policies(roles, column)):
+        if (
+            differs
+            and not column.is_boolean
+            and (not has_episodes or crosses_policies(roles, column))
+        ):
             doubted.append(column)
     for column in roles.of("policy"):
         if weights := roles.of("weight"):  # each has several weights, and shares them with others
@@ -78,7 +84,9 @@ def _check_policies(roles: Roles, policy: list[Column], numbered: bool) -> None:
         else:
             sets = [np.unique(each, axis=0) for each in roles.sets(column)]
             whole = (
-                not numbered and any(len(each) > 2 for each in sets) and not dominated_share(sets)
+                not has_episodes
+                and any(len(each) > 2 for each in sets)
+                and not dominated_share(sets)
             )
         doubted += [column] * whole
     for column in doubted:

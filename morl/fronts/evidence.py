@@ -30,7 +30,7 @@ class Roles:
     weights: list[Column] = field(default_factory=list)  # in the objectives' order
     errors: list[Column] = field(default_factory=list)
     policy: list[Column] | None = None  # rows that agree in these are one policy's episodes
-    _sets: dict[tuple[Column, ...], Indices] = field(default_factory=dict)
+    numbered_sets: dict[tuple[Column, ...], Indices] = field(default_factory=dict)
 
     @property
     def rows(self) -> int:
@@ -44,9 +44,11 @@ class Roles:
 
     def groups(self, *columns: Column) -> Indices:
         """Number the rows by their set, and then by their values in these columns."""
-        if (labels := (*self.of("label"),)) not in self._sets:
-            self._sets = {labels: numbered([self.blocks, *(c.key for c in labels)], self.rows)}
-        sets = self._sets[labels]
+        if (labels := (*self.of("label"),)) not in self.numbered_sets:
+            self.numbered_sets = {
+                labels: numbered([self.blocks, *(c.key for c in labels)], self.rows)
+            }
+        sets = self.numbered_sets[labels]
         return numbered([sets, *(c.key for c in columns)], self.rows) if columns else sets
 
     def distinct(self, *columns: Column) -> int:

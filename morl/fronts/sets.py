@@ -56,7 +56,9 @@ def sets_in(table: Table, options: Options) -> list[Part]:
 
     table = _a_row_for_each_point(table, options)
     columns = _columns(table, options)
-    blocks = np.searchsorted(table.marks, table.lines)
+    blocks = np.zeros(len(table.lines), np.intp)  # which take no memory until they are written
+    if table.marks:
+        blocks = np.searchsorted(table.marks, table.lines)
     selecting = [
         column for column in columns if column.title in {titles[j] for j in fixed.values()}
     ]
@@ -176,7 +178,9 @@ def _gaps_part_sets(table: Table, roles: Roles) -> bool:
 
 
 def _check_cells(table: Table, roles: Roles, keep: Flags) -> None:
-    for column in roles.objectives:
+    is_log = roles.policy is not None or roles.of("episode")
+    weights = [part for column in roles.of("weight") if is_log for part in column.parts]
+    for column in (*roles.objectives, *weights):
         for row in np.flatnonzero(keep & ~np.isfinite(column.values))[:1].tolist():
             cell = str(table.columns[column.number][row])
             try:
@@ -200,11 +204,12 @@ def _parts(table: Table, roles: Roles, labels: dict[str, Column], keep: Flags) -
     def gathered(columns: list[Column], rows: Indices) -> Floats:
         return np.column_stack([column.values[rows] for column in columns])
 
+    roles.numbered_sets.clear()
     owners = numbered((column.key for column in labels.values()), len(keep))
     check_size(table.source, 0, 0, owners.max() + 1)
-    order = np.argsort(owners, kind="stable")
+    ends, owners = np.bincount(owners).cumsum(), np.argsort(owners, kind="stable")
     names, minimise = _stated(table, roles)
-    for rows in np.split(order, np.bincount(owners).cumsum()[:-1]):
+    for rows in np.split(owners, ends[:-1]):
         if not keep[rows[0]]:
             continue
         tags = {name: text for name, c in labels.items() if (text := c.label(rows[0]))}

@@ -78,9 +78,12 @@ def numbered(keys: Iterable[Cells], rows: int) -> Indices:
     codes = np.zeros(rows, np.intp)
     for key in (key for key in keys if (key != key[0]).any()):
         distinct = np.unique(key)
-        codes = codes * len(distinct) + distinct.searchsorted(key)
-        distinct, first = np.unique(codes, return_index=True)
-        codes = first.argsort().argsort()[distinct.searchsorted(codes)]
+        codes *= len(distinct)
+        codes += distinct.searchsorted(key)
+        codes = np.unique(codes).searchsorted(codes)
+        first = np.full(codes.max() + 1, rows)
+        np.minimum.at(first, codes, np.arange(rows))
+        first.argsort().argsort().take(codes, out=codes)
     return codes
 
 

@@ -71,6 +71,13 @@ def test_weights_and_errors_follow_their_objectives(read):
     assert fronts.standard_errors["front"].tolist() == [[0.1, 0.5], [0.2, 0.4]]
 
 
+def test_weights_are_compared_as_numbers(read):
+    log = "episode,w0,w1,a,b\n0,0.3,0.7,1,4\n1,0.30000000000000004,.70,3,2\n0,1,0,5,0\n"
+    assert read(log)["front"].tolist() == [[2, 3], [5, 0]]
+    with pytest.raises(InputError, match="line 2, column 2"):
+        read(log.replace("0,0.3,", "0,nan,"))
+
+
 def test_a_policy_with_one_episode_is_not_taken_for_exact(read):
     fronts = read("policy,episode,a,b\nx,0,1,0\nx,1,3,4\ny,0,5,-1\n")
     np.testing.assert_allclose(fronts.standard_errors["front"], [[1, 2], [2**0.5, 8**0.5]])

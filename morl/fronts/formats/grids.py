@@ -5,8 +5,9 @@ import contextlib
 import itertools
 import re
 import sys
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -14,12 +15,12 @@ from morl.fronts.cells import as_names, decimal_mark, is_number, is_value, label
 from morl.fronts.formats.headers import find_header
 from morl.fronts.names import kind_of
 from morl.fronts.options import NoFrontError, Options, check_size
-from morl.fronts.table import SAMPLE_ROWS, Cells, Table
+from morl.fronts.table import SAMPLE_ROWS, Table
 
 # A line's number with its cells, or with its text if it is a comment or blank.
 Row: TypeAlias = tuple[int, list[str] | str]
 
-_CELLS_AT_ONCE = 20_000
+_ROWS_AT_ONCE = 128  # so few that they never wake the garbage collector
 _DISCOUNT = re.compile(
     r"(?i)\b(?:gamma|γ|discount)\s*[=:]\s*((?:0,\d+|\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)"
 )
@@ -34,70 +35,64 @@ _SUMMARIES = {
 
 def fill(table: Table, rows: Iterator[Row], options: Options, delimiter: str = "") -> Table:
     """Give the table its names and cells. A sheet has no `delimiter`."""
-    head, filled = [], 0
-    while filled < SAMPLE_ROWS and (row := next(rows, None)):
-        head.append(row)
-        filled += isinstance(row[1], list) and any(row[1])
-    start = 0
+    head, filled, start = {}, dict[int, list[str]](), 0
+    while len(filled) < SAMPLE_ROWS and (row := next(rows, None)):
+        head[row[0]] = row[1]
+        if isinstance(row[1], list) and any(row[1]):
+            filled[row[0]] = row[1]
     if not table.names:
-        table.names, start = find_header(dict(head), table.source, options, delimiter)
-    sample = [
-        cells for line, cells in head if line >= start and isinstance(cells, list) and any(cells)
-    ]
+        table.names, start = find_header(head, table.source, options, delimiter)
+    sample, width = [cells for line, cells in filled.items() if line >= start], len(table.names)
     table.decimal = mark = options.decimal or decimal_mark(itertools.chain(*sample), delimiter)
     # Labels keep their spelling. Only columns of many different numbers are parsed at once.
-    measured = [len({*column}) > 100 for column in itertools.zip_longest(*sample)]
+    columns: list[Any] = [[] for _ in range(width + 1)]  # the last is for rows that are too long
+    for j, cells in enumerate(itertools.islice(itertools.zip_longest(*sample), width)):
+        columns[j] = array("d") if len({*cells}) > 100 else []
 
-    body = (
-        row for row in itertools.chain(head, rows) if row[0] >= start or isinstance(row[1], str)
-    )
-    data, width = (
-        _data_rows(table, body, sample[0], options, delimiter) if sample else iter(()),
-        len(table.names),
-    )
-    pieces: list[list[Cells]] = [[] for _ in range(width + 1)]
-    lines, long = [], False
-    while chunk := list(itertools.islice(data, _CELLS_AT_ONCE // width + 1)):
-        numbers, cells = zip(*chunk, strict=True)
-        lines.append(np.array(numbers, np.int32))
-        columns = itertools.chain(itertools.zip_longest(*cells, fillvalue=""), [("",) * len(cells)])
-        for j, (own, column) in enumerate(zip(pieces, columns, strict=False)):
-            own.append(_parsed(column, mark if any(measured[j : j + 1]) else None))
-        long = long or max(map(len, cells)) > width
-        check_size(table.source, len(lines) * len(chunk) * sum(measured), 1)
+    body = [(line, row) for line, row in head.items() if line >= start or isinstance(row, str)]
+    data = _data_rows(table, itertools.chain(body, rows), sample, options, delimiter)
+    lines = array("i")
+    while sample and (chunk := list(itertools.islice(data, _ROWS_AT_ONCE))):
+        numbers, whole = zip(*chunk, strict=True)
+        for j, cells in enumerate(itertools.zip_longest(*whole, fillvalue="")):
+            if j == width:
+                columns[j] += [""] * (len(lines) - len(columns[j]))
+            columns[j] = _extended(columns[j], cells, mark)
+        lines.extend(numbers)
+        check_size(table.source, len(lines) * sum(type(each) is array for each in columns), 1)
     if not lines:
         raise NoFrontError(f"{table.source} has a header but no rows")
-    table.lines = np.concatenate(lines)
-    for own in pieces[: width + long]:
-        if len({piece.dtype for piece in own}) > 1:
-            own[:] = (
-                _parsed([c if type(c) is str else str(c).replace(".", mark) for c in p])
-                for p in own
-            )
-        table.columns.append(np.concatenate(own))
-        own.clear()
+    columns[-1] += [""] * (len(lines) - len(columns[-1])) if columns[-1] else []
+    table.lines = np.asarray(lines)
+    table.columns = [np.asarray(c, object if type(c) is list else float) for c in columns if c]
     return table
 
 
-def _parsed(cells: Sequence[str], mark: str | None = None) -> Cells:
-    """Numbers if there is a decimal mark, and every cell is plainly one."""
-    if mark and not re.search("_|" + ("," if mark == "." else r"\."), "".join(cells)):
-        texts = cells if mark == "." else (cell.replace(",", ".") for cell in cells)
+def _extended(column: Any, cells: Sequence[str], mark: str) -> Any:
+    """A column of numbers turns to text at the first cell that is not plainly one."""
+    if type(column) is array:
+        joined = "".join(cells)
         with contextlib.suppress(ValueError):
-            return np.fromiter(map(float, texts), float, len(cells))
-    return np.fromiter(map(sys.intern, cells), object, len(cells))
+            if "_" not in joined and ",."[mark == ","] not in joined:
+                texts = cells if mark == "." else (cell.replace(",", ".") for cell in cells)
+                column.fromlist([*map(float, texts)])
+                return column
+        column = [str(number).replace(".", mark) for number in column]
+    column += map(sys.intern, cells)
+    return column
 
 
 def _data_rows(
-    table: Table, rows: Iterable[Row], first: list[str], options: Options, delimiter: str
+    table: Table, rows: Iterable[Row], sample: list[list[str]], options: Options, delimiter: str
 ) -> Iterator[tuple[int, list[str]]]:
     """The rows that may hold a point. What stands between them is noted in the table."""
-    names, width, order, latest = table.names, len(table.names), None, 0
+    names, width, first, order, latest = table.names, len(table.names), sample[0], None, 0
     probe = max((j for j, cell in enumerate(first[:width]) if is_value(cell)), default=0)
     # Under pandas' header 0, 1, a point of whole numbers would look the same.
     repeats = any(names) and not all(map(str.isdecimal, [*names, *filter(is_number, first)]))
     bare, spaced = not any(names), delimiter == " "
     comments, used, between = dict[int, list[str]](), set(), [""]
+    known, second = {*names}, min(1, width - 1)
     amid = set[str]()  # the gaps between two rows
     for line, text in rows:
         if isinstance(text, list):
@@ -118,8 +113,13 @@ def _data_rows(
                     between.append(text if unsure else "#" + text)
                     continue
         # Most rows plainly hold a value where the first does, and need no closer look.
-        odd = len(cells) != width or not cells[probe][-1:].isdigit() or cells[probe] in names
-        if odd or cells[0] in _SUMMARIES or cells[width > 1] in _SUMMARIES:
+        if (
+            len(cells) != width
+            or not (cell := cells[probe])[-1:].isdigit()
+            or cell in known
+            or cells[0] in _SUMMARIES
+            or cells[second] in _SUMMARIES
+        ):
             words = as_names(cells)
             words += [""] * (width - len(words))
             if not any(words):

@@ -62,7 +62,7 @@ def _read_run(folder: Path, version: object) -> tuple[dict[str, str], dict[str, 
         name: label_text(step)
         for row in history
         for step in re.findall(r'"global_step": *([\d.e+]+)', row)
-        for name in re.findall(r'[^/"\\]+\.table\.json', row)
+        for name in re.findall(r'(?<=[/"\\])[^/"\\]+\.table\.json', row)
     }
     return {key: str(value) for key, value in config.items() if value not in (None, "null")}, steps
 
