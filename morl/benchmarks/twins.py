@@ -1,5 +1,6 @@
 """From MO-Gymnasium's ids and keywords to our compiled instances of the same problems."""
 
+import dataclasses
 import difflib
 import inspect
 import json
@@ -166,7 +167,8 @@ def _computed(
     for note in notes:
         if note.filename == __file__:
             warnings.warn(note.message, stacklevel=3)
-    return Reference.computed(front.values, front.error, front.method), front.policies
+    reference = Reference.computed(front.values, front.error, front.method)
+    return dataclasses.replace(reference, selection=front.selection), front.policies
 
 
 class _Twin(NamedTuple):

@@ -1,5 +1,6 @@
 """The problems of a results folder: its instances, their references and their optima."""
 
+import dataclasses
 import functools
 import json
 import math
@@ -187,4 +188,6 @@ def _reference(header: dict[str, Any], n_objectives: int) -> Reference:
     values = np.array(header["values"], dtype=float).reshape(-1, n_objectives)
     if header["source"] == "declared":
         return Reference(values, "declared", method=header["method"])
-    return Reference.computed(values, header["error"], header["method"])
+    reference = Reference.computed(values, header["error"], header["method"])
+    selection = header.get("selection")
+    return dataclasses.replace(reference, selection=selection and np.array(selection, dtype=float))

@@ -41,6 +41,7 @@ def reference_file(instance: Instance, kind: Any, tolerance: float | None) -> by
     def front() -> _Found:
         reference, policies = reference_of(instance, kind, tolerance)
         found = {"values": reference.values, "error": reference.error, "method": reference.method}
+        found["selection"] = reference.selection
         found["source"] = "declared" if reference.kind == "declared" else "computed"
         if instance.modelled is not instance:
             found["twin"] = instance.modelled.id

@@ -3,17 +3,19 @@
 import dataclasses
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
 from morl.core.solutions import Reference, SolutionSet
 from morl.errors import InputError
-from morl.evaluation.conditioned import ConditionedValues
 from morl.metrics.arrays import Points, as_pair, as_vector
 from morl.scoring.columns import Column, columns_in
 from morl.scoring.scorer import Scorer, union_of
 from morl.scoring.scores import Scores, score_together
+
+if TYPE_CHECKING:  # it loads Numba
+    from morl.evaluation.conditioned import ConditionedValues
 
 
 def answer_rows(
@@ -39,7 +41,7 @@ def finite_scores(row: dict[str, Any]) -> dict[str, float]:
 
 
 def score(
-    answer: SolutionSet | ConditionedValues,
+    answer: "SolutionSet | ConditionedValues",
     reference: SolutionSet | Points | None = None,
     *,
     ref_point: ArrayLike | None = None,
@@ -70,7 +72,7 @@ def score(
     >>> morl.score(front, front)["mul"]
     0.0
     """
-    if isinstance(answer, ConditionedValues):
+    if hasattr(answer, "as_answer"):
         answer = answer.as_answer()
     if not isinstance(answer, SolutionSet):
         raise InputError(

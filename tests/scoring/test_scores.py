@@ -3,6 +3,7 @@ import dataclasses
 import numpy as np
 import pytest
 
+import morl
 from morl import InputError
 from morl.core.solutions import Reference
 from morl.reports.choices import Choices
@@ -193,3 +194,11 @@ def test_the_points_found_in_two_objectives_are_those_of_plain_search():
     found = Scorer.against(reference).found(values[:3])
     assert found.tolist() == [(point <= values[:3]).all(axis=1).any() for point in front]
     assert 0 < found.sum() < 40
+
+
+def test_what_an_agent_earns_for_some_weights_can_be_scored():
+    sea = morl.instance_from_dict({"domain": "deep-sea-treasure", "gamma": 1.0})
+    dive = morl.Conditioned(lambda observations, weights: np.ones(len(weights), dtype=int))
+    found = morl.evaluate_conditioned(sea, dive, [[1, 0], [0, 1]])
+    regret = morl.score(found, morl.reference_front(sea))["preference_regret"]
+    assert regret == pytest.approx((23.7 - 0.7) / 2)
