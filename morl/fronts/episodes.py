@@ -80,7 +80,8 @@ def _check_policies(roles: Roles, policy: list[Column], has_episodes: bool) -> N
             doubted.append(column)
     for column in roles.of("policy"):
         if weights := roles.of("weight"):  # each has several weights, and shares them with others
-            whole = roles.distinct(*policy) > max(roles.distinct(*weights), roles.distinct(column))
+            counts = roles.distinct(*weights), roles.distinct(column)
+            whole = all(roles.distinct(*policy) > count for count in counts)
         else:
             sets = [np.unique(each, axis=0) for each in roles.sets(column)]
             whole = (
@@ -150,8 +151,8 @@ def averaged(returns: Floats, policies: Indices) -> tuple[Floats, Floats | None,
     squares = sums((returns - means[policies]) ** 2)
     pooled = squares.sum(axis=0) / (counts - 1).sum()
     errors = np.sqrt(np.where(counts > 1, squares / (counts - 1).clip(1), pooled) / counts)
-    odd = np.argsort(policies, kind="stable").argsort()[:, None] % 2.0
+    odd = (np.argsort(policies, kind="stable").argsort()[:, None] % 2).astype(np.float64)
     halves = [
-        np.where(counts > 1, sums(returns * h) / sums(h).clip(1), means) for h in (odd, 1 - odd)
+        np.where(counts > 1, sums(returns * h) / sums(h).clip(1), means) for h in (odd, 1.0 - odd)
     ]
     return means, errors, np.stack(halves, axis=1)

@@ -55,7 +55,8 @@ def read_paths(paths: Iterable[PathLike], options: Options) -> dict[Path, list[P
         found |= {file: parts.get(file, []) for file in each if file in parts or file not in chosen}
     for file, part in ((file, part) for file, sets in found.items() for part in sets):
         n, d = part.points.shape
-        if d == 1 < n and not part.objectives and options.objectives is options.transpose is None:
+        bare = not part.objectives and not any(key.startswith("column") for key in part.labels)
+        if d == 1 < n and bare and options.objectives is options.transpose is None:
             if_not = f"{option('transpose', True)} for one point"
             if len(stems := dict.fromkeys(each.stem for each in found)) > 1:
                 if_not += f", or {option('objectives', ','.join(stems))} for a file each"

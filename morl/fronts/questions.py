@@ -78,7 +78,7 @@ def check_objectives(roles: Roles) -> None:
         raise roles.question(doubt, discounted, choosing("objectives", plain))
     for reason, doubted in _doubts(roles):
         if doubted and (kept := [column for column in objectives if column not in doubted]):
-            if_so = choosing("objectives", kept)
+            if_so = choosing("objectives", kept) + ", less any other setting," * (len(kept) > 2)
             if roles.policy is None and not doubted[1:] and roles.stands_in_blocks(doubted[0]):
                 if_so += f" (or {roles.with_labels(*doubted)} for a set at each value)"
             doubt = f"{quoted([column.title for column in doubted])} may be no objective: {reason}"
@@ -114,6 +114,7 @@ def _doubts(roles: Roles) -> Iterator[tuple[str, list[Column]]]:
     if d > 3 and (others or d > 6) and not families:  # so wide that hardly any row is dominated
         yield "the others alone make a front", _beside_a_front(roles)
         yield "it is named like a setting", odd * bool(others)
+    yield "it is constant", [column for column in odd if roles.rows > 2 and not column.varies]
     if not odd and (families or sum(map(called.speaks_of_values, names)) > 1):
         odd = outside if families else [c for c in outside if not called.speaks_of_values(c.name)]
     trials = any(re.match("(?i)trial|number$", c.name) for c in roles.of("left out", "numbers"))

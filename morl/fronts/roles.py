@@ -99,7 +99,8 @@ def _refuse_other_files(source: str, columns: list[Column], options: Options) ->
     names = [column.name for column in columns]
     if {"eum", "reference_kind"} <= {*names}:
         raise NoFrontError(f"{source} holds the scores that morl wrote, not points")
-    if names[:3] == ["r", "l", "t"] and options.objectives is None:
+    clocked = names[:3] == ["r", "l", "t"] and (np.diff(columns[2].values) > 0).all()
+    if clocked and columns[1].is_whole and options.objectives is None:
         raise NoFrontError(
             f"{source} is a Monitor log of Stable-Baselines3. It holds the return, length and "
             "time of each training episode, and no front: give the run's evaluations.npz"
@@ -162,13 +163,9 @@ def _likely_objectives(roles: Roles) -> list[Column]:
         return family if len(family) > 1 else declared
     if fronts or (vectors and len(likely) < 2):
         if len(chosen := fronts or vectors) > 1:
-            doubt = (
-                f"of the vectors in {quoted([c.title for c in chosen])}, one may hold the points"
-            )
-            each = option("labels", "column") + " for a set from each"
-            raise roles.question(
-                doubt, f"its name, as in {choosing('objectives', chosen[:1])},", each
-            )
+            doubt = f"only one of {quoted([c.title for c in chosen])} may hold the points"
+            one = f"it as in {choosing('objectives', chosen[:1])}"
+            raise roles.question(doubt, one, f"{option('labels', 'column')} for a set from each")
         return chosen
     if len(matched) == len(weighted) > 1:
         return matched
@@ -191,9 +188,12 @@ def _place_steps(roles: Roles, column: Column) -> None:
     large, regular = values.max() >= 100, len(gaps) > 1 and np.ptp(gaps) == 0
     named = called.counts_training(column.name) or (large and regular)
     repeats = roles.stands_in_blocks(column) and bool(named or large or roles.of("label"))
-    front = (
-        scored and not (large and roles.distinct() == roles.rows) and roles.is_front(strictly=True)
-    )
+    alone = large and roles.distinct() == roles.rows  # one point is a front, whatever its columns
+    front = scored and not alone and roles.is_front(strictly=True)
+    if not column.varies and roles.rows > 1 < len(others):
+        roles.objectives = others
+        roles.role[column] = "left out" if "episode" in column.name.lower() else "label"
+        return
     if policy and roles.distinct(*policy) < roles.rows:
         trains = episodes.crosses_policies(roles, column) or (repeats and values.max() >= 1000)
     elif front and not repeats and not (named and values.max() >= 1000):

@@ -57,6 +57,10 @@ QUESTIONS = [
       "--no-transpose": [[[1, 2, 3, 4, 5, 6], [6, 5, 4, 3, 2, 1]]]}),
     ('{"pql": [-1, 2], "gpi": [-2, 3], "pcn": [-3, 4]}', "each key may hold a point",
      {"--transpose": THREE, "--no-transpose": [[[-1, -2, -3], [2, 3, 4]]]}),
+    ('[{"a": -1, "b": 2, "kept": [[0.5, 1]]}, {"a": -2, "b": 3, "kept": [[1.5, 0]]}]', "in 'kept'",
+     {"--objectives a,b": TWO, "--where key=kept": [[[0.5, 1]], [[1.5, 0]]]}),
+    ("epsilon,time,gold\n0.1,-1,2\n0.1,-2,3\n0.1,-3,4\n", "'epsilon'.*constant",
+     {"--objectives time,gold": THREE}),
     ("1.5\n2.5\n", "one objective",
      {"--objectives 0": [[[1.5], [2.5]]], "--transpose": [[[1.5, 2.5]]]}),
     ("-1 2\n\n-2 3\n\n-3 4\n", "empty rows may part 3 sets",
@@ -116,7 +120,7 @@ def test_the_named_option_alone_settles_a_doubt(read, content, doubt, answers):
     "header",
     """depth,gold,fuel steps,gold,fuel gold,steps weight,cost,stiffness n_trees,cost,sag r0,r1,other
     alpha,beta,gamma length,width,depth,mass obj_time,obj_error,radius radius,angle,cost,sag
-    wing_weight,tail_weight,drag,cost time,reward,success x,y,z a,b,c,d,e,f""".split(),  # noqa: SIM905
+    wing_weight,tail_weight,drag,cost time,reward,success r,l,t x,y,z a,b,c,d,e,f""".split(),  # noqa: SIM905
 )
 def test_a_front_is_read_whole_under_any_names(read, header):
     names = header.split(",")
@@ -139,6 +143,11 @@ def test_a_column_of_steps_marks_checkpoints(read, name):
         "500": [[3, -7], [2, -4]],
         "900": [[6, -6], [4, -1]],
     }
+
+
+@pytest.mark.parametrize("name", ["n_episodes", "steps"])
+def test_a_constant_count_is_no_objective(read, name):
+    assert lists(read(f"time,gold,{name}\n-1,2,10\n-2,3,10\n")) == TWO
 
 
 def test_steps_do_not_pool_the_files_of_two_solvers(tmp_path):

@@ -93,6 +93,17 @@ def test_without_its_log_the_steps_are_asked_for(run, cli):
     assert stored() == {("wandb", "PCN", 4, n): front for n, front in FRONTS.items()}
 
 
+@pytest.mark.parametrize(("calls", "known"), [(4, True), (90, False)])
+def test_a_summary_gives_the_steps_only_if_the_run_ended_there(workspace, cli, calls, known):
+    table = "media/table/eval/front_3_ab12.table.json"
+    summary = {"eval/front": {"path": table}, "global_step": 700, "_step": calls}
+    write(
+        {f"{RUN}/files/{table}": "[[1, 2]]", f"{RUN}/files/wandb-summary.json": json.dumps(summary)}
+    )
+    assert (cli("import", "wandb", "--out", "out").status == 0) == known
+    assert not known or stored() == {("wandb", "k3x9", 0, 700): [[1, 2]]}
+
+
 @pytest.mark.slow
 def test_the_log_is_read_as_wandb_writes_its_records(run, cli, peer):
     peer("wandb")

@@ -106,7 +106,7 @@ def value_tables(value: Any, source: str, options: Options) -> list[Table]:
         first = next((item for item in value if isinstance(item, np.ndarray) or item), value[0])
         if _is_flat(first):
             return [_rows_table(value, [], source)]
-        if isinstance(first, dict) and _is_point(first, options):
+        if isinstance(first, dict) and _is_point(first, source, options):
             return [_records_table(value, source)]
         if _are_weights_and_points(value):
             return [Table.of(source, ["weights", "returns"], zip(*value, strict=True))]
@@ -188,7 +188,7 @@ def _are_weights_and_points(sets: Any) -> bool:
     return shares.shape[1:] == (2,) and len(sets) > 2 and shares.all(0).tolist() == [True, False]
 
 
-def _is_point(record: dict[str, Any], options: Options) -> bool:
+def _is_point(record: dict[str, Any], source: str, options: Options) -> bool:
     """Whether an object in a list is a row, rather than a run with its front inside."""
     fields = dict(_flattened(record))
     if all(_is_plain(value) or _is_flat(value) for value in record.values()):
@@ -205,9 +205,15 @@ def _is_point(record: dict[str, Any], options: Options) -> bool:
         return False
     numbers = [key for key, value in fields.items() if type(value) in (int, float)]
     numbers = [key for key in numbers if not called.may_be_no_objective(key)]
-    measured = sum(not called.is_no_objective(key, fields) for key in numbers)
-    moves = all(map(called.accompanies_front, nested or [""]))
-    return any(map(called.names_front, vectors)) or moves or measured > 1
+    numbers = [key for key in numbers if not called.is_no_objective(key, fields)]
+    if any(map(called.names_front, vectors)) or all(map(called.accompanies_front, nested or [""])):
+        return True
+    # Moves are whole numbers, and returns seldom are.
+    fronts = [k for k in nested if not called.accompanies_front(k) and "." in as_cell(fields[k])]
+    if fronts and numbers[1:] and "key" not in options.where:
+        ways = condition("key", fronts[0]), option("objectives", ",".join(numbers))
+        raise question(source, f"each object may hold a set in {fronts[0]!r}", *ways)
+    return len(numbers) > 1 and not fronts
 
 
 def object_tables(fields: dict[str, Any], what: str, source: str, options: Options) -> list[Table]:

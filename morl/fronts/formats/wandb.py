@@ -54,10 +54,13 @@ def _read_run(folder: Path, version: object) -> tuple[dict[str, str], dict[str, 
         config |= dict(_YAML_ENTRY.findall(read_text(file)))
     if (file := folder / "files/wandb-history.jsonl").is_file():
         history += read_text(file).splitlines()
-    # The summary holds only the last values, so it serves only where there is one table.
-    alone = not history and len([*folder.glob("files/media/table/**/*.table.json")]) == 1
-    if (file := folder / "files/wandb-summary.json").is_file() and alone:
-        history += [read_text(file)]
+    # The summary has the last step of all, which is a table's only if little was logged after it.
+    tables = [TABLE.fullmatch(each.name) for each in folder.glob("files/media/**/*.table.json")]
+    if (file := folder / "files/wandb-summary.json").is_file() and len(tables) == 1 and tables[0]:
+        calls = re.findall(r'"_step": *(\d+)', summary := read_text(file))
+        history += [summary] * (
+            not history and int(["0", *calls][-1]) <= int(tables[0]["counter"]) + 1
+        )
     steps = {
         name: label_text(step)
         for row in history
