@@ -104,7 +104,7 @@ def _episode_numbers(roles: Roles) -> list[Column]:
     episode, policy = roles.of("episode"), roles.of("policy", "weight")
     for column in roles.of("label", "count", "left out") if episode else ():
         if called.is_count(column.name) and column.values.min() <= 1:
-            outer = np.count_nonzero(np.diff(episode[0].key))
+            outer = float(np.count_nonzero(np.diff(episode[0].key)))
             if np.count_nonzero(np.diff(column.values) == 1) > max(outer, roles.rows / 2):
                 raise NoFrontError(
                     f"{roles.source} has a row for each step of an episode: sum each episode's "
