@@ -59,6 +59,7 @@ SOLVERS.add("helicopter-baseline", "morl.benchmarks.helicopter.solvers:Helicopte
 SOLVERS.add("helicopter-trials", "morl.benchmarks.helicopter.solvers:HelicopterTrials")
 SOLVERS.add("iw", "morl.algorithms.planners.iw:IteratedWidth")
 SOLVERS.add("keepaway-hand-coded", "morl.benchmarks.keepaway.solvers:KeepawayHandCoded")
+SOLVERS.add("lagrangian-q", "morl.algorithms.lagrangian_q:LagrangianQ")
 SOLVERS.add("lambda-follower", "morl.benchmarks.lambda_test.solvers:Follower")
 SOLVERS.add("lambda-oracle", "morl.benchmarks.lambda_test.solvers:Oracle")
 SOLVERS.add("linear-q", "morl.algorithms.linear_q:LinearQ")

@@ -37,7 +37,7 @@ _BETWEEN_EPISODES = -1
 _AUGMENTATION = 0.05  # the share of the weighted sum in a Chebyshev score, which breaks its ties
 
 
-class _Tables(NamedTuple):
+class Tables(NamedTuple):
     observations: RowIndex
     q: Floats  # (S, A, d, k): weights come last, so that loops over them run in parallel
     visits: Ints  # (S, A)
@@ -79,13 +79,23 @@ class VectorQ(TabularSolver):
         """None ranks by the weighted sum, and a number by distance to a utopian point."""
 
     def run(self, task: Task) -> Iterator[Progress]:
-        simulator, margin = task.simulator, self.utopian_margin()
-        weights, n_actions = (
-            weight_lattice(simulator.n_objectives, self.n_weights),
-            simulator.n_actions,
+        tables, learn = self.start(
+            task, weight_lattice(task.simulator.n_objectives, self.n_weights)
         )
+        for checkpoint in task.checkpoints:
+            for _ in task.until(checkpoint):
+                learn(False)
+            yield _greedy_policies(tables)
+
+    def start(self, task: Task, weights: Floats) -> tuple[Tables, Callable[[bool], None]]:
+        """Tables for `(d, k)` weights, and a function that learns while the world has steps.
+
+        It is told whether others have played in the world since it last did.
+        """
+        simulator, margin = task.simulator, self.utopian_margin()
+        n_actions, trail = simulator.n_actions, new_trail(task)
         index = observation_index(task, 8 * n_actions * (weights.size + 1))
-        tables = _Tables(
+        tables = Tables(
             observations=index,
             q=np.zeros((len(index.rows), n_actions, *weights.shape)),
             visits=np.zeros((len(index.rows), n_actions), dtype=np.int64),
@@ -98,28 +108,37 @@ class VectorQ(TabularSolver):
         )
         # Where observations hide the state, the same action seems to have random outcomes.
         rate = self.learning_rate or float(not has_chance(simulator) and not simulator.hidden_state)
-        learn: Callable[..., bool] = _learn
+        loop: Callable[..., bool] = _learn
         if not (can_try_everything(task) if self.optimistic is None else self.optimistic):
-            learn = partial(_learn_backward, trail=new_trail(task))
-        for checkpoint in task.checkpoints:
-            for _ in task.until(checkpoint):
-                if not learn(task.world, tables, self.epsilon, rate, episode_limit(task), task.rng):
-                    raise self.full_table(index)
-            yield _greedy_policies(tables)
+            loop = partial(_learn_backward, trail=trail)
+
+        def learn(interrupted: bool) -> None:
+            if interrupted:
+                tables.counters[0], trail.size[0] = _BETWEEN_EPISODES, 0
+            if not loop(task.world, tables, self.epsilon, rate, episode_limit(task), task.rng):
+                raise self.full_table(index)
+
+        return tables, learn
 
 
-def _greedy_policies(tables: _Tables) -> Progress:
-    """The distinct greedy policies. Each claims its Q-value at the first observation."""
-    n = int(tables.observations.size[0])
-    actions, seen = np.zeros((len(tables.best), n), np.int32), tables.observations.rows[:n].copy()
+def greedy_actions(tables: Tables) -> Ints:
+    """`(k, S)`, of the actions that were tried."""
+    actions = np.zeros((len(tables.best), tables.observations.size[0]), np.int32)
     _rank_all(tables, actions)
+    return actions
+
+
+def _greedy_policies(tables: Tables) -> Progress:
+    """The distinct greedy policies. Each claims its Q-value at the first observation."""
+    actions = greedy_actions(tables)
+    seen = tables.observations.rows[: actions.shape[1]].copy()
     distinct = list({row.tobytes(): number for number, row in enumerate(actions)}.values())
     claims = np.array([tables.q[0, actions[number, 0], :, number] for number in distinct])
     return Progress([TablePolicy(seen, actions[number]) for number in distinct], claims)
 
 
 @kernel(inline=True)
-def _rank(tables: _Tables, state: int, tried_only: bool) -> None:
+def _rank(tables: Tables, state: int, tried_only: bool) -> None:
     """Find each weight's greedy action."""
     weights, score, top, best = tables.weights, tables.scores[0], tables.scores[1], tables.best
     for k in range(len(best)):
@@ -145,7 +164,7 @@ def _rank(tables: _Tables, state: int, tried_only: bool) -> None:
 
 
 @kernel
-def _rank_all(tables: _Tables, actions: Ints) -> None:
+def _rank_all(tables: Tables, actions: Ints) -> None:
     for state in range(actions.shape[1]):
         _rank(tables, state, True)
         for k in range(len(actions)):
@@ -154,7 +173,7 @@ def _rank_all(tables: _Tables, actions: Ints) -> None:
 
 @rules_kernel
 def _learn(
-    world: World, tables: _Tables, epsilon: float, rate: float, limit: int, rng: Stream
+    world: World, tables: Tables, epsilon: float, rate: float, limit: int, rng: Stream
 ) -> bool:
     """False if the tables are full. A rate of 0 asks for the falling one."""
     counters, n_actions, ranked = tables.counters, tables.q.shape[1], ABSENT
@@ -188,7 +207,7 @@ def _learn(
 @rules_kernel
 def _learn_backward(
     world: World,
-    tables: _Tables,
+    tables: Tables,
     epsilon: float,
     rate: float,
     limit: int,
@@ -221,7 +240,7 @@ def _learn_backward(
 
 
 @kernel
-def _replay(tables: _Tables, trail: Trail, gamma: float, rate: float) -> None:
+def _replay(tables: Tables, trail: Trail, gamma: float, rate: float) -> None:
     """Learn from the trail and empty it."""
     n = trail.size[0]
     if trail.states[n] != END and not tables.visits[trail.states[n]].sum():
@@ -237,7 +256,7 @@ def _replay(tables: _Tables, trail: Trail, gamma: float, rate: float) -> None:
 
 @kernel(inline=True)
 def _update(
-    tables: _Tables, state: int, action: int, reward: Floats, gamma: float, after: int, rate: float
+    tables: Tables, state: int, action: int, reward: Floats, gamma: float, after: int, rate: float
 ) -> None:
     tables.visits[state, action] += 1
     rate = rate or tables.visits[state, action] ** -0.6

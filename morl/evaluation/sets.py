@@ -17,9 +17,18 @@ from morl.core.tensors import without_tensors
 from morl.errors import InputError
 from morl.evaluation.adapters import AtPreference, checked_policies, takes_preference
 from morl.evaluation.conditioned import evaluate_weights, normalised_weights
+from morl.evaluation.constraints import (
+    Constraint,
+    best_row,
+    constraint_of,
+    episode_shortfalls,
+    scored,
+    scored_by_means,
+)
 from morl.evaluation.effort import default_episodes
 from morl.evaluation.estimates import needs_selection, standard_errors
 from morl.evaluation.evaluator import Evaluator, may_be_exact
+from morl.evaluation.returns.utility import CheckedUtility
 
 T = TypeVar("T")
 _Rows: TypeAlias = list[Evaluation]
@@ -48,6 +57,9 @@ class AnswerEvaluator:
 
     def __post_init__(self) -> None:
         self._weights = normalised_weights(self.weights, self.instance)
+        if self.utility and constraint_of(self.utility):
+            # It may name an objective that the instance lacks.
+            CheckedUtility(self.utility).unchecked(np.zeros((1, self.instance.n_objectives)))
         self._known: dict[tuple[str, _Key], Any] = {}
         self._latest: dict[tuple[str, _Key], Any] = {}
 
@@ -166,6 +178,10 @@ class AnswerEvaluator:
         draws_matter = answer.stochastic and self.criterion == "esr"
         if answer.standard_errors is None and self._utility_is_of_values and not draws_matter:
             return _with_utility_of_values(answer, self.utility)
+        if constraint := constraint_of(self.utility):
+            if self.criterion == "ser":
+                return scored_by_means(answer, constraint)
+            return self._bounded_episodes(answer, constraint, keys, evaluator, rows, others)
         goal = self.utility, self.criterion
         found = [
             self._kept("utility", key, evaluator.utility, policy, *goal, row)
@@ -183,6 +199,27 @@ class AnswerEvaluator:
             utility_error=float(best.standard_error),
         )
 
+    def _bounded_episodes(
+        self,
+        answer: SolutionSet,
+        constraint: Constraint,
+        keys: list[_Key],
+        evaluator: Evaluator,
+        rows: _Rows,
+        others: _Rows,
+    ) -> SolutionSet:
+        """One episode that falls short shows that a bound is missed, so noise excuses nothing."""
+
+        def missed(what: str, on: Evaluator, row: int, value: Evaluation) -> Evaluation:
+            arguments = on, answer.policies[row], constraint, value
+            return self._kept(what, keys[row], episode_shortfalls, *arguments)
+
+        held_out = evaluator.held_out
+        seen = np.array([missed("missed", held_out, *each).value for each in enumerate(others)])
+        row = best_row(constraint, _values(others), seen, 0 * seen)
+        own = missed("missed again", evaluator, row, rows[row])
+        return scored(answer, constraint, row, own.value, own.standard_error)
+
     def _kept(self, what: str, key: _Key, compute: Callable[..., T], *arguments: Any) -> T:
         """The result for this policy in this answer or the last, or else a new one."""
         if (what, key) not in self._known:
@@ -195,6 +232,8 @@ class AnswerEvaluator:
 def _with_utility_of_values(
     answer: SolutionSet, utility: Callable[[Floats], Floats]
 ) -> SolutionSet:
+    if constraint := constraint_of(utility):
+        return scored_by_means(answer, constraint)
     utilities = utility(answer.values)
     return dataclasses.replace(answer, utilities=utilities, utility=float(utilities.max()))
 

@@ -127,7 +127,9 @@ class _Planner:
         names = training.judged if training else (instance.id,)
         if training is None:
             problem: Any = instance.id, self._code[instance.id]
-            key = self._key(benchmark, problem, entry, solver.variant_on(instance), seed)
+            variant = solver.variant_on(instance)
+            variant += solver.variant_under(benchmark.aim.criterion) if benchmark.aim else ()
+            key = self._key(benchmark, problem, entry, variant, seed)
         elif (key := self._trainings.get((training, entry.label, seed), "")) == "":
             problem = training.id, training.code, [(name, self._code[name]) for name in names]
             variant = solver.variant_on(training.instances[0])

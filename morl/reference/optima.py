@@ -14,13 +14,17 @@ from morl.core.instance_files import as_instance
 from morl.core.own_spaces import in_own_spaces
 from morl.core.policy import Policy
 from morl.errors import InputError, TooLargeError, UnsupportedError
+from morl.evaluation.constraints import constraint_of
 from morl.evaluation.evaluator import Evaluator
 from morl.evaluation.returns.flow import policy_floors
 from morl.evaluation.returns.outcomes import outcomes_of
-from morl.evaluation.returns.utility import CheckedUtility, Criterion, UtilityLike, check_criterion
+from morl.evaluation.returns.utility import CheckedUtility, Criterion, UtilityLike
 from morl.evaluation.tabulation import kept_model
+from morl.metrics import Constrained
 from morl.reference.fronts import reference_front
 from morl.reference.induction import optimise
+from morl.reference.mixing.hull import Hull
+from morl.reference.mixing.named import best_mixture
 from morl.reference.returns.induction import Induction
 from morl.reference.returns.jensen import plane_bound
 
@@ -30,6 +34,7 @@ _TOO_MANY = (
     "The returns are too many to list, and the bound for fewer needs a monotone utility. A "
     "shorter horizon, or gamma = 1 with whole rewards, allows any utility."
 )
+_OF_THE_FRONT = "the best of the Pareto reference"
 _ROUNDING = 1e-9
 _STANDARD_ERRORS = 5
 """The margin on a sampled utility for which no floor is proven."""
@@ -52,6 +57,11 @@ class OptimalPolicy:
         Of `utility`; 0 unless that had to be sampled.
     method
         How the policy was found, in a few words.
+    value : (d,) or None
+        Under SER, the policy's mean return.
+    multipliers
+        For `metrics.Constrained`, the Lagrange multiplier of each bounded objective: what the
+        optimum gains for each unit by which that bound is lowered.
     """
 
     policy: Policy = field(repr=False)
@@ -59,10 +69,20 @@ class OptimalPolicy:
     error: float
     standard_error: float = 0.0
     method: str = ""
+    value: Floats | None = None
+    multipliers: dict[int, float] = field(default_factory=dict)
+
+
+class InfeasibleError(InputError):
+    """No policy meets a constraint."""
 
 
 def optimal_policy(
-    instance: Instance, utility: UtilityLike, criterion: Criterion = "esr"
+    instance: Instance,
+    utility: UtilityLike,
+    criterion: Criterion | None = None,
+    *,
+    deterministic: bool = False,
 ) -> OptimalPolicy:
     """The best policy for a utility of the discounted return G.
 
@@ -78,13 +98,23 @@ def optimal_policy(
         noise. It is exact for any utility where the reachable returns fit. Beyond that it merges
         them on a grid, and needs a monotone utility: one that never falls when an objective rises.
 
-        `"ser"` maximises `u(E[G])` for a monotone utility, over deterministic policies that act
-        on their observations. It picks from the Pareto reference, and is exact where that is.
+        `"ser"` maximises `u(E[G])` over all policies, and gives a `Mixture` of at most d + 1. For
+        a function of your own nothing is proven, unless it has the attribute `concave = True`.
+
+        The default is `"esr"`, and `"ser"` for `metrics.Constrained`.
+    deterministic
+        Under SER, keep to policies that draw nothing. It picks from the Pareto reference, is exact
+        where that is, and needs a monotone utility.
 
     Returns
     -------
     OptimalPolicy
         With `.policy`, which can be stored, its `.utility`, and the proven `.error`.
+
+    Raises
+    ------
+    InputError
+        If no policy meets a constraint. It says how near one can come.
 
     Examples
     --------
@@ -94,15 +124,16 @@ def optimal_policy(
     >>> best.utility, best.error
     (-3.0, 0.0)
     """
-    check_criterion(criterion)
     instance, checked = as_instance(instance), CheckedUtility(utility)
     if instance.simulator.finite and instance.plain is not instance:
-        plain = optimal_policy(instance.plain, utility, criterion)
-        return dataclasses.replace(plain, policy=in_own_spaces(instance, [plain.policy])[0])
-    if criterion == "ser":
-        reason = (
-            "Criterion 'ser' picks from the Pareto front, which serves monotone utilities only."
-        )
+        plain = optimal_policy(instance.plain, utility, criterion, deterministic=deterministic)
+        return _in_own_spaces(instance, plain)
+    if checked.criterion(criterion) == "ser":
+        if not deterministic:
+            return _best_of_all(instance, checked)
+        if isinstance(checked.function, Constrained):
+            return _best_feasible_of_front(instance, checked.function)
+        reason = "deterministic=True picks from the Pareto front, which serves no other."
         return _best_of_front(instance, checked, reason)
     if not instance.simulator.finite:
         raise UnsupportedError(f"{instance.id} is not finite, so its returns cannot be listed")
@@ -136,6 +167,79 @@ def criterion_gap(instance: Instance, utility: UtilityLike) -> float:
     tied = (front.policies[row] for row in np.flatnonzero(of_means >= enough))
     earned = max(float(evaluator.utility(each, utility, "esr").value) for each in tied)
     return 1 - earned / best.utility
+
+
+def mixing_gap(instance: Instance, goal: Constrained) -> float:
+    """The share of a positive constrained optimum that every deterministic policy surely misses.
+
+    It is 0 unless a bound binds, and some deterministic policy is feasible.
+    """
+    with contextlib.suppress(InfeasibleError):
+        best = optimal_policy(instance, goal)
+        if best.utility > 0 and any(best.multipliers.values()):
+            with warnings.catch_warnings(action="ignore"):  # the front's error is allowed for
+                plain = optimal_policy(instance, goal, deterministic=True)
+            return max(1 - (plain.utility + plain.error) / best.utility, 0.0)
+    return 0.0
+
+
+def _best_of_all(instance: Instance, utility: CheckedUtility) -> OptimalPolicy:
+    hull, goal = Hull.of_instance(instance), utility.function
+    found = best_mixture(hull, utility)
+    policy, value = hull.mixture(found.shares)
+    error = found.error if instance.proven else math.inf
+    multipliers = {}
+    if isinstance(goal, Constrained):
+        _check_feasible(instance, goal, value, error, "policy")
+        multipliers = {objective: float(found.weights[objective]) for objective in goal.at_least}
+    earned, standard_error = float(utility.unchecked(value[None])[0]), 0.0
+    if hull.sampled:
+        earned, standard_error, value = _sampled(instance, policy, utility)
+    method = "the best mixture of policies" if error < math.inf else "the best mixture found"
+    return OptimalPolicy(policy, earned, error, standard_error, method, value, multipliers)
+
+
+def _sampled(
+    instance: Instance, policy: Policy, utility: CheckedUtility
+) -> tuple[float, float, Floats]:
+    """The best of many estimates is too high, so its utility, error and value are found again."""
+    evaluator = Evaluator(instance, EPISODES, 0).held_out
+    mean = evaluator.evaluate(policy)
+    if constraint := constraint_of(utility):
+        error = mean.standard_error[constraint.maximise]
+        return float(constraint.objective(mean.value)), float(error), mean.value
+    found = evaluator.utility(policy, utility, "ser", mean)
+    return float(found.value), float(found.standard_error), mean.value
+
+
+def _check_feasible(
+    instance: Instance, goal: Constrained, nearest: Floats, error: float, kind: str
+) -> None:
+    """`error` is how much nearer than this value a policy may come."""
+    if not (violation := float(goal.violation(nearest))):
+        return
+    earned = {objective: float(f"{nearest[objective]:.9g}") for objective in goal.at_least}
+    text = (
+        f"no {kind} {'meets' if violation > error else 'was found that meets'} "
+        f"at_least={goal.at_least} on {instance.id}: the nearest earns {earned}, and so misses "
+        f"by {violation:.6g}"
+    )
+    raise InfeasibleError(
+        text + f", and none by under {violation - error:.6g}" * (0 < error < violation)
+    )
+
+
+def _best_feasible_of_front(instance: Instance, goal: Constrained) -> OptimalPolicy:
+    front = reference_front(instance, "pareto")
+    utilities = goal(front.values)
+    row = int(np.lexsort([-utilities, goal.violation(front.values)])[0])
+    _check_feasible(instance, goal, front.values[row], front.error, "deterministic policy")
+    policy, earned = front.policies[row], (float(utilities[row]), 0.0, front.values[row])
+    if front.standard_errors is not None:
+        earned = _sampled(instance, policy, CheckedUtility(goal))
+    upper = goal(front.values + front.error).max() if front.error < math.inf else math.inf
+    error = max(float(upper) - earned[0], 0.0)
+    return OptimalPolicy(policy, earned[0], error, earned[1], _OF_THE_FRONT, earned[2])
 
 
 def _induction(instance: Instance, utility: CheckedUtility) -> Induction:
@@ -193,14 +297,13 @@ def _best_of_front(instance: Instance, utility: CheckedUtility, reason: str) -> 
     ceilings = front.values + (front.error if math.isfinite(front.error) else 0.0)
     if not utility.known_monotone:
         utility.check_monotone(np.minimum(_worst_values(instance), front.values), ceilings, reason)
-    policy, value = front.policies[int(utilities.argmax())], float(utilities.max())
-    standard_error = 0.0
-    if front.standard_errors is not None:  # the best of many estimates is too high
-        found = Evaluator(instance, EPISODES, 0).held_out.utility(policy, utility, "ser")
-        value, standard_error = float(found.value), float(found.standard_error)
+    policy, value = front.policies[row := int(utilities.argmax())], float(utilities.max())
+    standard_error, mean = 0.0, front.values[row]
+    if front.standard_errors is not None:
+        value, standard_error, mean = _sampled(instance, policy, utility)
     upper = float(utility.unchecked(ceilings).max())
     error = max(upper - value, 0.0) if math.isfinite(upper + front.error) else math.inf
-    return OptimalPolicy(policy, value, error, standard_error, "the best of the Pareto reference")
+    return OptimalPolicy(policy, value, error, standard_error, _OF_THE_FRONT, mean)
 
 
 def _worst_values(instance: Instance) -> Floats:

@@ -20,7 +20,7 @@ from morl.core.solver import Progress, Solver, Task
 from morl.core.world import EPISODES, FINISHED, FINISHED_SQUARES, ONLINE, STEPS
 from morl.errors import InputError, UnsupportedError
 from morl.evaluation.adapters import checked_policies
-from morl.evaluation.returns.utility import CheckedUtility, check_criterion
+from morl.evaluation.returns.utility import CheckedUtility
 from morl.evaluation.sets import AnswerEvaluator
 from morl.solving.checkpoint import Checkpoint
 from morl.solving.factories import find_solver
@@ -76,8 +76,8 @@ def checked_aim(utility: Any = None, criterion: Any = None) -> dict[str, Any]:
         if criterion is not None:
             raise InputError(f"criterion={criterion!r} needs a utility, such as utility='nash'")
         return {}
-    check_criterion(criterion := "esr" if criterion is None else criterion)
-    return {"utility": CheckedUtility(utility), "criterion": criterion}
+    checked = CheckedUtility(utility)
+    return {"utility": checked, "criterion": checked.criterion(criterion)}
 
 
 def make_agent(name: str, problem: Any, *, seed: int = 0, **settings: Any) -> Agent:

@@ -38,6 +38,9 @@ from morl.evaluation.returns.utility import CheckedUtility
 
 Width = Annotated[float, Field(gt=0)]
 
+CAUTION = 2
+"""The standard errors of its own estimates by which a learner keeps clear of a bound."""
+
 
 class Cases(NamedTuple):
     observations: RowIndex
@@ -139,14 +142,21 @@ class CaseLearner(TabularSolver):
             yield answer(task, _policy(cases, best_actions, task.instance.gamma))
 
 
-def utility_of(task: Task) -> CheckedUtility:
+def utility_of(task: Task, of_episodes: bool = True) -> CheckedUtility:
     if task.utility is None:
         raise InputError("this solver needs a utility: give the task one")
-    return CheckedUtility(task.utility)
+    utility = CheckedUtility(task.utility)
+    if of_episodes:
+        utility.check_fits_episodes()
+    return utility
 
 
 def answer(task: Task, policy: Policy) -> Progress:
-    return Progress([Masked(policy) if task.simulator.masked else policy])
+    return Progress([kept_to_masks(task, policy)])
+
+
+def kept_to_masks(task: Task, policy: Policy) -> Policy:
+    return Masked(policy) if task.simulator.masked else policy
 
 
 def _default_widths(task: Task) -> Floats:

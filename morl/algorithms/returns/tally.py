@@ -5,7 +5,7 @@ utility of single returns also needs the luck of each reward.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -151,6 +151,17 @@ def _count(tally: Tally, pair: int, successor: int, reward: Floats) -> None:
     tally.counts[nearest] += 1
     for j in range(len(reward)):
         tally.rewards[nearest, j] += (reward[j] - tally.rewards[nearest, j]) / tally.counts[nearest]
+
+
+def resampled(tally: Tally, rng: np.random.Generator) -> Tally:
+    """Counts that might have been, as in the Bayesian bootstrap. The outcomes stay the same."""
+    used = slice(tally.n_outcomes[0])
+    counts: Any = rng.gamma(tally.counts[used])
+    tries: Any = np.bincount(
+        tally.pairs[used], counts, tally.observations.size[0] * len(tally.mask)
+    )
+    starts: Any = rng.gamma(tally.starts[: tally.observations.size[0]])
+    return tally._replace(counts=counts, tries=tries, starts=starts)
 
 
 def estimated_outcomes(tally: Tally, task: Task) -> Outcomes:

@@ -8,17 +8,25 @@ from typing import ClassVar
 import numpy as np
 from pydantic import Field
 
-from morl.algorithms.interaction import TabularSolver, episode_limit
-from morl.algorithms.returns.cases import answer, utility_of
-from morl.algorithms.returns.tally import estimated_outcomes, explore, new_tally
+from morl.algorithms.interaction import TabularSolver, episode_limit, has_chance
+from morl.algorithms.returns.cases import CAUTION, answer, kept_to_masks, utility_of
+from morl.algorithms.returns.tally import Tally, estimated_outcomes, explore, new_tally, resampled
+from morl.core.arrays import Floats
 from morl.core.policy import Policy
 from morl.core.return_policies import RewardController
 from morl.core.solver import Criterion, Progress, Task
 from morl.errors import TooLargeError
+from morl.evaluation.chains import controller_value
+from morl.evaluation.constraints import constraint_of
+from morl.evaluation.mixtures import Mixture
 from morl.evaluation.returns.outcomes import Outcomes
 from morl.evaluation.returns.utility import CheckedUtility
-from morl.reference.fronts import model_front
+from morl.reference.mixing.constrained import best_within
+from morl.reference.mixing.hull import Hull
+from morl.reference.mixing.named import best_mixture
 from morl.reference.returns.induction import Induction
+
+_RESAMPLES = 24
 
 
 class UtilityModel(TabularSolver):
@@ -27,7 +35,8 @@ class UtilityModel(TabularSolver):
     Attributes
     ----------
     plans_for
-        `"esr"` or `"ser"`; by default the criterion that it is judged by.
+        `"esr"` or `"ser"`; by default the criterion that it is judged by. For SER it plans a
+        mixture, which keeps to any bounds with a margin for the model's error.
     most_rewards
         The distinct rewards that it keeps for one state, action and successor. Any further one is
         merged with the nearest.
@@ -39,19 +48,46 @@ class UtilityModel(TabularSolver):
     plans_for: Criterion | None = None
     most_rewards: int = Field(8, ge=1, le=1000)
 
+    def variant_under(self, criterion: str) -> tuple[str, ...]:
+        return ("mixtures",) if (self.plans_for or criterion) == "ser" else ()
+
     def run(self, task: Task) -> Iterator[Progress]:
-        utility, tally = utility_of(task), new_tally(task, self.most_rewards)
-        plan = _best_mean if (self.plans_for or task.criterion) == "ser" else _best_episodes
+        for_means = (self.plans_for or task.criterion) == "ser"
+        utility, tally = utility_of(task, not for_means), new_tally(task, self.most_rewards)
         for checkpoint in task.checkpoints:
             for _ in task.until(checkpoint):
                 if not explore(task.world, tally, episode_limit(task), task.rng):
                     raise self.full_table(tally.observations)
-            yield answer(task, plan(estimated_outcomes(tally, task), utility))
+            if for_means:
+                mixture = _best_mean(tally, task, utility)
+                parts = [kept_to_masks(task, each) for each in mixture.policies]
+                yield Progress([Mixture(parts, mixture.probabilities)])
+            else:
+                yield answer(task, _best_episodes(estimated_outcomes(tally, task), utility))
 
 
-def _best_mean(outcomes: Outcomes, utility: CheckedUtility) -> Policy:
-    front = model_front(outcomes.model, "pareto", None)
-    return front.policies[int(utility(front.values).argmax())]
+def _best_mean(tally: Tally, task: Task, utility: CheckedUtility) -> Mixture:
+    """A plan that just meets a bound in a model misses it in half of all runs: so add a margin."""
+    hull = Hull.of_model(estimated_outcomes(tally, task).model)
+    if not (constraint := constraint_of(utility)):
+        return hull.mixture(best_mixture(hull, utility).shares)[0]
+    mixture = hull.mixture(best_within(hull, constraint).shares)[0]
+    if not has_chance(task.simulator):
+        return mixture
+    margins = CAUTION * _standard_errors(mixture, tally, task)[constraint.bounded]
+    cautious = constraint._replace(least=constraint.least + margins)
+    return hull.mixture(best_within(hull, cautious).shares)[0]
+
+
+def _standard_errors(mixture: Mixture, tally: Tally, task: Task) -> Floats:
+    """Of its value in the model, by a bootstrap of the counts."""
+    rng, values = np.random.default_rng(task.seed), []
+    controllers = [controller for each in mixture.policies if (controller := each.as_controller())]
+    for _ in range(_RESAMPLES):
+        model = estimated_outcomes(resampled(tally, rng), task).model
+        own = np.array([controller_value(model, each)[0] for each in controllers])
+        values.append(mixture.probabilities @ own)
+    return np.asarray(np.std(values, axis=0, ddof=1))
 
 
 def _best_episodes(outcomes: Outcomes, utility: CheckedUtility) -> Policy:

@@ -28,6 +28,9 @@ class CollectingTraveller(Family[TravellerInstance]):
     min_criterion_gap
         Keep drawing until the best policy under SER misses this share of the optimum under ESR.
         The utility is the least amount of any type.
+    time_budget, min_mixing_gap
+        For the most of the first type within this mean time: keep drawing until the budget binds,
+        and every deterministic policy within it misses this share of the optimum.
     """
 
     instance_type: ClassVar[type[Instance]] = TravellerInstance
@@ -43,6 +46,8 @@ class CollectingTraveller(Family[TravellerInstance]):
     min_convexity_gap: float = Field(0.0, ge=0)
     continuous: bool = False
     min_criterion_gap: Probability = 0.0
+    time_budget: float | None = Field(None, gt=0)
+    min_mixing_gap: Probability = 0.0
 
     def check(self) -> None:
         if self.n_types > self.n_resources:
@@ -61,6 +66,13 @@ class CollectingTraveller(Family[TravellerInstance]):
             raise ValueError(
                 f"min_criterion_gap={self.min_criterion_gap} needs a failure above 0, two types or "
                 "more, a discrete field and no amount_noise"
+            )
+        if (self.time_budget is None) != (not self.min_mixing_gap) or (
+            self.time_budget and (self.continuous or not self.n_types)
+        ):
+            raise ValueError(
+                f"time_budget={self.time_budget} and min_mixing_gap={self.min_mixing_gap} must "
+                "both be above 0, and need a discrete field with a resource"
             )
         if "resources" in self.fixed:
             raise ValueError(
@@ -86,6 +98,13 @@ class CollectingTraveller(Family[TravellerInstance]):
             least = Egalitarian(objectives=range(1, instance.n_objectives))
             if criterion_gap(instance, least) < self.min_criterion_gap:
                 return False
+        if self.time_budget:
+            from morl.metrics import Constrained
+            from morl.reference.optima import mixing_gap
+
+            goal = Constrained(maximise=1, at_least={0: -self.time_budget})
+            if mixing_gap(instance, goal) < self.min_mixing_gap:
+                return False
         if self.min_front_size == 1 and self.min_convexity_gap == 0:
             return True
         from morl.metrics import convexity_gap
@@ -98,8 +117,9 @@ class CollectingTraveller(Family[TravellerInstance]):
 
     def advice(self) -> str:
         return (
-            f"lower min_criterion_gap={self.min_criterion_gap}, "
-            * (self.min_criterion_gap > 0)
+            f"lower min_criterion_gap={self.min_criterion_gap}, " * (self.min_criterion_gap > 0)
+            + f"lower min_mixing_gap={self.min_mixing_gap}, change time_budget={self.time_budget}, "
+            * (self.min_mixing_gap > 0)
             + f"lower min_front_size={self.min_front_size} or "
             f"min_convexity_gap={self.min_convexity_gap}, or use more resources, a larger field "
             "or a wider range of amounts, such as n_resources=6 and amounts=(0.2, 3)"

@@ -7,10 +7,10 @@ from typing import Any, TypeAlias, get_args
 
 import numpy as np
 
-from morl.core.arrays import Floats
+from morl.core.arrays import Flags, Floats
 from morl.core.solver import Criterion as Criterion
-from morl.errors import InputError, unknown_name
-from morl.metrics.welfare import Welfare, named_utility
+from morl.errors import InputError, UnsupportedError, unknown_name
+from morl.metrics.welfare import Constrained, Welfare, named_utility
 
 UtilityLike: TypeAlias = Callable[[Floats], Any] | str | Mapping[str, Any]
 
@@ -48,15 +48,35 @@ class CheckedUtility:
     def known_monotone(self) -> bool:
         return isinstance(self.function, Welfare)
 
-    def __call__(self, returns: Floats) -> Floats:
-        utilities = self.unchecked(returns)
-        if not np.isfinite(utilities).all():
-            row = np.isfinite(utilities).argmin()
+    def criterion(self, given: Criterion | None) -> Criterion:
+        """By default ESR. A constraint on means knows only SER."""
+        on_means = isinstance(self.function, Constrained)
+        criterion: Criterion = ("ser" if on_means else "esr") if given is None else given
+        check_criterion(criterion)
+        if on_means and criterion == "esr":
             raise InputError(
-                f"the utility gave {str(utilities[row]).replace('nan', 'NaN')} for the return "
-                f"{returns[row].tolist()}; it must give a finite number for every return"
+                f"{self.function} bounds mean returns, so its criterion is 'ser', not 'esr'. "
+                "ThresholdedLexicographic under 'esr' bounds each episode"
             )
+        return criterion
+
+    def __call__(self, returns: Floats) -> Floats:
+        self.check_fits_episodes()
+        utilities = self.unchecked(returns)
+        _refuse(~np.isfinite(utilities), utilities, returns)
         return utilities
+
+    def check_fits_episodes(self) -> None:
+        if isinstance(self.function, Constrained):
+            raise UnsupportedError(
+                f"{self.function} bounds mean returns, and gives a single episode no utility: "
+                "use a solver that keeps to such bounds, as utility-model and lagrangian-q do"
+            )
+
+    def check_defined(self, means: Floats) -> None:
+        """Minus infinity is allowed, as for log 0, since a mixture can avoid it."""
+        utilities = self.unchecked(means)
+        _refuse(~(utilities < np.inf), utilities, means)
 
     def unchecked(self, returns: Floats) -> Floats:
         """For returns that no policy need reach, where the utility may be NaN."""
@@ -106,3 +126,11 @@ class CheckedUtility:
                 f"the utility is not monotone: it gives {worse}, but only {better}, which is at "
                 f"least as high in every objective. {reason}"
             )
+
+
+def _refuse(bad: Flags, utilities: Floats, returns: Floats) -> None:
+    for row in np.flatnonzero(bad)[:1]:
+        raise InputError(
+            f"the utility gave {str(utilities[row]).replace('nan', 'NaN')} for the return "
+            f"{returns[row].tolist()}; it must give a finite number for every return"
+        )

@@ -1,0 +1,1 @@
+"""The optimum of a utility of the mean return, over all policies."""

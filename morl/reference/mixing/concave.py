@@ -1,0 +1,145 @@
+"""The maximum of a concave function over a hull, by cutting planes and column generation.
+
+A concave function is the least of the planes above it. A linear programme maximises the least of
+some planes over the known vertices, and its duals mix the planes into one. The hull's bound at
+that plane's slopes then bounds the optimum, or else brings a better vertex. So the proof rests on
+the planes and that bound, and not on the accuracy of the programme.
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from scipy.optimize import linprog
+
+from morl.core.arrays import Floats
+from morl.core.tabular import padded
+from morl.evaluation.constraints import Constraint
+from morl.reference.mixing.hull import Found, Hull
+
+ROUNDING = 1e-10
+"""A gap of this share of the terms that were summed is none."""
+MAX_ROUNDS = 300
+
+_MOST_PLANES = 600
+_ACCURACY = {
+    "primal_feasibility_tolerance": 1e-10,
+    "dual_feasibility_tolerance": 1e-10,
+    "presolve": False,
+}
+
+Planes: TypeAlias = Floats
+"""`(k, d + 1)`: each row holds a plane's slopes, and then its height at the origin."""
+
+
+class Concave(NamedTuple):
+    """A function of `(n, d)` points, some planes above it, and a way to more.
+
+    `tangents(point, best)` gives planes that touch it near a point, or on the way from there to the
+    best so far. Without it, the function is the least of `planes`.
+    """
+
+    function: Callable[[Floats], Floats]
+    planes: Planes
+    tangents: Callable[[Floats, Floats], Planes] | None = None
+    tolerance: float = ROUNDING
+
+
+def heights(planes: Planes, points: Floats) -> Floats:
+    """`(..., k)` for `(..., d)` points."""
+    return np.asarray(points @ planes[:, :-1].T + planes[:, -1])
+
+
+def least_of(slopes: Floats, offsets: Floats | float = 0.0) -> Concave:
+    planes = np.column_stack([slopes, np.broadcast_to(offsets, len(slopes))])
+    return Concave(lambda points: heights(planes, points).min(axis=-1), planes)
+
+
+def maximise(
+    hull: Hull,
+    concave: Concave,
+    start: Floats | None = None,
+    within: Constraint | None = None,
+    enough: float = math.inf,
+) -> Found:
+    """`start` holds the shares of a point that is `within` the bounds. It stops at `enough`."""
+    shares = hull.vertex(int(concave.function(hull.values).argmax())) if start is None else start
+    best, planes = float(concave.function(hull.point(shares)[None])[0]), concave.planes
+    upper, weights, stalled = math.inf, np.zeros(hull.values.shape[1]), 0
+    for _ in range(MAX_ROUNDS):
+        if best >= enough or not (solved := _programme(hull.values, planes, within)):
+            break
+        proposed, plane = solved
+        point, known, gap = hull.point(proposed), len(hull.values), upper - best
+        proposed = _repaired(hull, proposed, shares, within) if within else proposed
+        if (value := float(concave.function(hull.point(proposed)[None])[0])) > best:
+            shares, best = proposed, value
+        # Where the planes are too coarse, a new vertex would be for the wrong slopes.
+        coarse = heights(planes, point).min() - best > (upper - best) / 2
+        bound = math.nan if coarse and concave.tangents else hull.bound(plane[:-1]) + plane[-1]
+        if bound <= upper:
+            upper, weights = bound, plane[:-1]
+        size = term_size(hull, shares, weights)
+        if upper - best <= concave.tolerance * size:
+            break
+        if concave.tangents:
+            nearest = np.argsort(heights(planes, point))[:_MOST_PLANES]
+            planes = np.vstack([planes[nearest], concave.tangents(point, hull.point(shares))])
+        advanced = len(hull.values) > known or (concave.tangents and upper - best < gap)
+        stalled = 0 if advanced else stalled + 1
+        if stalled > (20 if concave.tangents else 0):
+            break
+    return Found(shares, proven_gap(hull, shares, weights, upper - best), weights)
+
+
+def term_size(hull: Hull, shares: Floats, weights: Floats) -> float:
+    """The size of the terms whose sum is a point's worth at these weights."""
+    return float(shares @ abs(hull.values[: len(shares)]) @ abs(weights))
+
+
+def proven_gap(hull: Hull, shares: Floats, weights: Floats, gap: float) -> float:
+    return 0.0 if gap <= ROUNDING * term_size(hull, shares, weights) else float(gap)
+
+
+def _repaired(hull: Hull, shares: Floats, feasible: Floats, within: Constraint) -> Floats:
+    """The programme may miss a bound by its tolerance: go as far to a feasible point as needed."""
+    point = hull.point(shares)
+    if not (missed := within.shortfalls(point)).any():
+        return shares
+    room = (hull.point(feasible) - point)[within.bounded]
+    step = (missed[missed > 0] / np.maximum(room, missed)[missed > 0]).max()
+    return np.asarray((1 - step) * shares + step * padded(feasible, len(shares)))
+
+
+def _programme(
+    values: Floats, planes: Planes, within: Constraint | None
+) -> tuple[Floats, Floats] | None:
+    """The shares that maximise the least of the planes, and the plane that proves it.
+
+    The variables are the shares, the point in units of the vertices' ranges, and the height.
+    """
+    if not len(planes):
+        return None
+    (n, d), k = values.shape, len(planes)
+    span = np.where(np.ptp(values, axis=0) > 0, np.ptp(values, axis=0), 1.0)
+    origin = values.min(axis=0) - span  # HiGHS takes entries near 0 for 0
+    bounded, least = (within.bounded, within.least) if within else ([], np.zeros(0))
+    slopes, levels = planes[:, :-1] * span, heights(planes, origin)
+    unit = np.median(abs(slopes).max(axis=1)) or 1.0
+    rows = np.zeros((k + len(bounded), n + d + 1))
+    rows[:k, n:-1], rows[:k, -1], rows[k:, n:-1] = -slopes / unit, 1.0, -np.eye(d)[bounded]
+    sums = np.zeros((d + 1, n + d + 1))
+    sums[:d, :n], sums[:d, n:-1], sums[d, :n] = ((values - origin) / span).T, -np.eye(d), 1.0
+    limits = np.r_[(levels - np.median(levels)) / unit, (origin[bounded] - least) / span[bounded]]
+    costs, ranges = np.zeros(n + d + 1), np.tile([0.0, np.inf], (n + d + 1, 1))
+    costs[-1], ranges[n:, 0] = -1.0, -np.inf
+    solved = linprog(costs, rows, limits, sums, np.eye(d + 1)[-1], ranges, options=_ACCURACY)
+    if not solved.success:
+        return None
+    shares, duals = solved.x[:n].clip(min=0), (-solved.ineqlin.marginals).clip(min=0)
+    multipliers = duals[k:] * unit / span[bounded]
+    plane = duals[:k] / duals[:k].sum() @ planes
+    np.add.at(plane, bounded, multipliers)
+    plane[-1] -= multipliers @ least
+    return shares / shares.sum(), plane
