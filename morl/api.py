@@ -127,7 +127,7 @@ def report(
     benchmarks: Sequence[str] | None = None,
     names: Mapping[str, str] | None = None,
     normalise: bool | None = None,
-    spread: Literal["deviation", "interval", "bootstrap"] | None = None,
+    spread: Literal["deviation", "error", "interval", "bootstrap"] | None = None,
     decimals: int | None = None,
     test: Literal["t", "rank"] | None = None,
     paired: bool | None = None,
@@ -155,8 +155,8 @@ def report(
     normalise
         Show each metric in units of its instance's range, where it has such a form.
     spread
-        The standard deviation, the 95% interval from Student's t, or the bootstrap's. By default
-        the tables in `tables/` show the first, and all else the second.
+        The standard deviation or error, the 95% interval from Student's t, or the bootstrap's. By
+        default the tables in `tables/` show the first, and most else the third.
     decimals
         By default enough for three or four digits.
     test, paired, alpha

@@ -19,7 +19,7 @@ from morl.algorithms.interaction import (
     sampled_return,
     weight_lattice,
 )
-from morl.algorithms.returns.cases import CAUTION, kept_to_masks, utility_of
+from morl.algorithms.returns.cases import kept_to_masks, utility_of
 from morl.algorithms.vector_q import Tables, VectorQ, greedy_actions
 from morl.core.arrays import Floats
 from morl.core.finite_policies import TablePolicy
@@ -33,6 +33,7 @@ from morl.reference.mixing.named import best_mixture
 
 _SHORTEST_ROUND, _GROWTH = 100, 0.15
 _FIRST_EPISODES = 8
+_CAUTION = 2  # standard errors
 _LEAST_WEIGHT = 1e-6  # with no weight on time, walking in circles would tie for best
 
 
@@ -63,7 +64,12 @@ class LagrangianQ(VectorQ):
     def run(self, task: Task) -> Iterator[Progress]:
         pool, fixed = _Pool(task), weight_lattice(task.simulator.n_objectives, self.n_weights)
         weights = np.ascontiguousarray(np.column_stack([fixed.mean(axis=1), fixed]))
-        rounds = _rounds(task, pool, *self.start(task, weights))
+        tables, learn = self.start(task, weights)
+        rounds = _rounds(task, pool, tables, learn)
+        # Values that start at 0 stop drawing it on once it has found a small prize. Those that
+        # start high are slow to settle under chance. So every second weight explores for the rest.
+        prizes = task.simulator.reward_space.high.clip(min=0)
+        tables.q[..., 1::2] = np.where(np.isfinite(prizes), prizes, 0.0)[:, None]
         for checkpoint in task.checkpoints:
             for _ in task.until(checkpoint):
                 next(rounds)
@@ -97,7 +103,7 @@ class _Pool:
 
     def refine(self, steps: int) -> Iterator[None]:
         """Play the mixture that may be best, so that luck in its estimates does not last."""
-        candidates, shares = list(self._candidates.values()), self.best(CAUTION).shares
+        candidates, shares = list(self._candidates.values()), self.best(_CAUTION).shares
         rng, end = np.random.default_rng(self._task.steps), self._task.steps + steps
         while self._task.steps < end:
             yield from self._play(candidates[np.searchsorted(shares.cumsum()[:-1], rng.random())])
@@ -130,7 +136,7 @@ class _Pool:
     def answer(self) -> Progress:
         if not self._candidates:
             return NOTHING_YET
-        shares, candidates = self.best(-CAUTION).shares, list(self._candidates.values())
+        shares, candidates = self.best(-_CAUTION).shares, list(self._candidates.values())
         rows = np.flatnonzero(shares)
         parts = [kept_to_masks(self._task, candidates[row].policy) for row in rows]
         return Progress([Mixture(parts, shares[rows])])
@@ -161,8 +167,8 @@ def _rounds(
 
 
 def _set_weights(tables: Tables, weights: Floats) -> None:
-    """Each action starts from the values that are best under them, of all that have been learnt."""
+    """Each action starts from the values that are best under them, of those that began at 0."""
     tables.weights[:, 0] = weights / (abs(weights).sum() or 1.0) + _LEAST_WEIGHT
-    q = tables.q[: tables.observations.size[0]]
+    q = tables.q[: tables.observations.size[0], ..., ::2]
     leading = (tables.weights[:, 0] @ q).argmax(axis=-1)
     q[..., 0] = np.take_along_axis(q, leading[..., None, None], axis=-1)[..., 0]

@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 import math
 import warnings
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from morl.core.instance_files import as_instance
 from morl.core.own_spaces import in_own_spaces
 from morl.core.policy import Policy
 from morl.errors import InputError, TooLargeError, UnsupportedError
-from morl.evaluation.constraints import constraint_of
+from morl.evaluation.constraints import Constraint, constraint_of, episode_shortfalls
 from morl.evaluation.evaluator import Evaluator
 from morl.evaluation.returns.flow import policy_floors
 from morl.evaluation.returns.outcomes import outcomes_of
@@ -23,6 +23,7 @@ from morl.evaluation.tabulation import kept_model
 from morl.metrics import Constrained
 from morl.reference.fronts import reference_front
 from morl.reference.induction import optimise
+from morl.reference.mixing.constrained import best_within
 from morl.reference.mixing.hull import Hull
 from morl.reference.mixing.named import best_mixture
 from morl.reference.returns.induction import Induction
@@ -183,9 +184,38 @@ def mixing_gap(instance: Instance, goal: Constrained) -> float:
     return 0.0
 
 
-def _best_of_all(instance: Instance, utility: CheckedUtility) -> OptimalPolicy:
+def scored_optimum(
+    instance: Instance, utility: UtilityLike, criterion: Criterion
+) -> tuple[OptimalPolicy, Floats]:
+    """What runs are scored against. Under a constraint: its objective, with its shortfalls."""
+    if not (constraint := constraint_of(checked := CheckedUtility(utility))):
+        return optimal_policy(instance, utility, criterion), np.zeros(0)
+    if checked.criterion(criterion) == "esr":
+        return by_objective(instance, optimal_policy(instance, utility, criterion), constraint)
+    best = _best_of_all(instance, checked, constraint)
+    assert best.value is not None
+    objective = float(constraint.objective(best.value))
+    return replace(best, utility=objective), constraint.shortfalls(best.value)
+
+
+def by_objective(
+    instance: Instance, best: OptimalPolicy, constraint: Constraint
+) -> tuple[OptimalPolicy, Floats]:
+    """Parts an optimum under ESR into its objective and its mean shortfalls."""
+    evaluator = Evaluator(instance, EPISODES, 0)
+    mean = evaluator.evaluate(best.policy)
+    objective, error = constraint.objective(mean.value), mean.standard_error[constraint.maximise]
+    missed = episode_shortfalls(evaluator, best.policy, constraint, mean).value
+    return replace(best, utility=float(objective), standard_error=float(error)), missed
+
+
+def _best_of_all(
+    instance: Instance, utility: CheckedUtility, strictly: Constraint | None = None
+) -> OptimalPolicy:
+    """With `strictly`, no gain in the objective makes up for a shortfall."""
     hull, goal = Hull.of_instance(instance), utility.function
-    found = best_mixture(hull, utility)
+    utility.unchecked(hull.values[:1])
+    found = best_within(hull, strictly) if strictly else best_mixture(hull, utility)
     policy, value = hull.mixture(found.shares)
     error = found.error if instance.proven else math.inf
     multipliers = {}

@@ -23,6 +23,7 @@ MEANINGS = {
     "n": "lacks seeds that other solvers have",
     "m": "some runs failed, are missing or have no value; the cell is of the others",
     "b": "beats the reference by more than errors explain",
+    "v": "some runs violate the constraint, so the solver is never the best",
     "?": "too few seeds or instances to tell it from the best",
 }
 _BRIEFLY = {
@@ -35,6 +36,7 @@ _BRIEFLY = {
     "n": "seeds differ",
     "m": "some runs are missing",
     "b": "the reference is beaten",
+    "v": "some runs are infeasible",
 }
 _SHORTER = 0.95  # loops that stop at the end of an episode never have quite the same budget
 _MOST_NAMED = 6
@@ -55,6 +57,7 @@ def marks(group: Group, measure: Measure) -> list[str]:
         "r": where("source", "recorded"),
         "s": (final["steps"].to_numpy() < _SHORTER * group.budgets) & ~where("steps", 0),
         "m": ~np.isfinite(group.final_values(measure)),
+        "v": where("feasible", 0),
         "b": where("beats_reference", True) & bool(measure.reference),
     }
     count = len(group.solvers)
@@ -129,7 +132,7 @@ def ref_point_of(group: Group, measure: Measure) -> str:
 
 def utility_of(group: Group, measure: Measure) -> str:
     """The utility and the criterion; empty for other measures."""
-    if not measure.column.startswith("utility"):
+    if not measure.column.startswith(("utility", "violation", "feasible")):
         return ""
     named = group.final[["utility_name", "criterion"]].dropna().drop_duplicates()
     return "; ".join(f"{name} under {criterion.upper()}" for name, criterion in named.to_numpy())

@@ -19,7 +19,8 @@ from morl.scoring.columns import metric_columns
 from morl.scoring.runs import Scored
 
 _USUAL = (
-    *("utility", "utility_regret", "eum", "mul", "preference_regret", "additive_epsilon"),
+    *("utility", "utility_regret", "violation", "feasible"),
+    *("eum", "mul", "preference_regret", "additive_epsilon"),
     *("hypervolume", "hypervolume_ratio", "cardinality", "sparsity"),
 )
 _USUAL_SCALAR = "utility", "utility_regret", "eum", "mul", "online_reward"
@@ -41,9 +42,9 @@ class Choices(Settings):
     normalise: bool | None = None
     """Show each metric's normalised form, and the hypervolume as its ratio. By default only the
     usual curves do."""
-    spread: Literal["deviation", "interval", "bootstrap"] | None = None
-    """The standard `"deviation"`, or the 95% `"interval"` from Student's t or the `"bootstrap"`. By
-    default the tables in `tables/` show the first, and all else the second."""
+    spread: Literal["deviation", "error", "interval", "bootstrap"] | None = None
+    """The standard `"deviation"` or `"error"`, or the 95% `"interval"` from Student's t or the
+    `"bootstrap"`. By default the tables in `tables/` show the first, and most else the third."""
     decimals: Annotated[int, Field(ge=0, le=12)] | None = None
     """Digits after the point; by default three or four digits in all."""
     test: Literal["t", "rank"] = "t"

@@ -254,7 +254,7 @@ def _axis_title(measure: Measure) -> str:
 
 
 def _bands(group: Group, choices: Choices) -> str:
-    joint = "" if choices.spread == "deviation" else "with a "
+    joint = "" if choices.spread in ("deviation", "error") else "with a "
     return f"means {joint}{SPREADS[choices.spread or 'interval']} over {group.unit}"
 
 

@@ -30,10 +30,11 @@ def cells(standing: Standing, rounding: Rounding, shared: str) -> dict[str, Entr
     """Each solver's mean and spread. The marks in `shared` hold of all cells, and are left out."""
     entries: list[Entry | None] = []
     contest = bool(np.isfinite(standing.means).sum() > 1)
-    numbers = np.transpose(standing.summary[1:]).tolist()
-    for (mean, deviation, low, high), verdict in zip(numbers, standing.verdicts, strict=True):
-        if standing.choices.spread in (None, "deviation"):
-            spread = "" if math.isnan(deviation) else f"± {rounding.text(deviation)}"
+    numbers, chosen = np.transpose(standing.summary).tolist(), standing.choices.spread
+    for (count, mean, width, low, high), verdict in zip(numbers, standing.verdicts, strict=True):
+        if chosen in (None, "deviation", "error"):
+            width /= math.sqrt(count or 1) if chosen == "error" else 1
+            spread = "" if math.isnan(width) else f"± {rounding.text(width)}"
         else:
             spread = rounding.interval(low, high)
         bold = contest and verdict in BOLD

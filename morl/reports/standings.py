@@ -20,6 +20,7 @@ from morl.scoring.significance import TEST_NAMES, Comparison, merge_ties, moment
 BOLD = "best", "as good"
 SPREADS = {
     "deviation": "± standard deviation",
+    "error": "± standard error",
     "interval": "95% interval from Student's t",
     "bootstrap": "95% bootstrap interval",
 }
@@ -28,7 +29,9 @@ SPREADS = {
 def spread_of(group: Group, matrices: Floats, spread: str) -> Floats:
     """Rows of a mean with the low and high end of its spread, for some of the group's matrices."""
     counts, means, widths = moments(group.samples(matrices))
-    if spread == "interval":
+    if spread == "error":
+        widths = widths / np.sqrt(counts)
+    elif spread == "interval":
         widths = widths / np.sqrt(counts) * stats.t.ppf((1 + statistics.CONFIDENCE) / 2, counts - 1)
     found = np.column_stack([means, means - widths, means + widths])
     for row in np.flatnonzero(counts) if spread == "bootstrap" else ():
@@ -101,9 +104,18 @@ class Standing:
         )
 
     @cached_property
+    def _infeasible(self) -> Flags:
+        group = self.group
+        return np.bincount(group.final_solvers, group.where("feasible", 0), len(group.solvers)) > 0
+
+    @cached_property
     def comparable(self) -> Floats:
-        """The means, higher being better. NaN for a solver that lacks runs, perhaps its worst."""
-        return merge_ties(np.where(self._incomplete, np.nan, self.measure.sign * self.means))
+        """The means, higher being better.
+
+        NaN for a solver that lacks runs, perhaps its worst, or that violates a constraint in one.
+        """
+        barred = self._incomplete | self._infeasible
+        return merge_ties(np.where(barred, np.nan, self.measure.sign * self.means))
 
     @cached_property
     def best(self) -> int | None:
@@ -114,14 +126,18 @@ class Standing:
 
     @cached_property
     def verdicts(self) -> list[str]:
-        """`"best"`, `"as good"` (not shown to be worse), `"worse"`, `"incomplete"`, `"too few"`."""
+        """`"best"`, `"as good"` (not shown to be worse), `"worse"`, `"infeasible"`, `"incomplete"`
+        or `"too few"`.
+        """
         if self.best is None:
-            return ["" if np.isnan(mean) else "incomplete" for mean in self.means]
+            barred = np.where(self._infeasible, "infeasible", "incomplete")
+            return list(np.where(np.isnan(self.means), "", barred).tolist())
         found, best = self.comparison, self.best
         worse = found.differs[best] & (self.measure.sign * found.difference[best] > 0)
         cases: dict[str, Flags] = {
             "": np.isnan(self.means),
             "best": self.comparable == self.comparable[best],
+            "infeasible": self._infeasible,
             "worse": worse,
             "incomplete": self._incomplete,
             "too few": found.too_few[best],

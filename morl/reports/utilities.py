@@ -11,23 +11,30 @@ from morl.core.instance import Instance
 from morl.core.policy import Policy
 from morl.envs.foreign import GymnasiumInstance
 from morl.errors import InputError
+from morl.evaluation.constraints import STANDARD_ERRORS
 from morl.evaluation.distributions import ReturnDistribution, distribution_of
 from morl.evaluation.evaluator import Evaluator
 from morl.reports import plots
 from morl.reports.choices import Choices
 from morl.reports.groups import Group
+from morl.reports.hull_figure import hull_gallery
 from morl.reports.page import Block, Gallery, Picture, Section
 from morl.reports.result_tables import benchmark_table
 from morl.reports.rounding import rounding_of
 from morl.reports.standings import Standing
 from morl.reports.style import add_legend, new_axes
-from morl.reports.tables import Entry, Table, format_number
+from morl.reports.tables import Cell, Entry, Table, format_number
 from morl.results.records import BenchmarkRecord, Optimum
 from morl.results.store import ResultStore
 from morl.scoring.runs import Scored
 
 _MOST_GALLERIES, _MOST_SOLVERS = 4, 11
 _EPISODES = 1000
+_ON_CONSTRAINTS = (
+    "Violation is the largest shortfall of a bound. Feasible is the share of runs that meet the "
+    f"bounds, to within {STANDARD_ERRORS} standard errors where they are sampled. Only those have "
+    "a regret."
+)
 _CRITERIA = {
     "esr": "ESR, the mean of the episodes' utilities",
     "ser": "SER, the utility of the mean return",
@@ -44,35 +51,46 @@ def utility_sections(
     for number, (benchmark, group) in enumerate((b, group) for b, group in pairs if b):
         blocks += [f"{group.label}:", utility_table(benchmark, group, choices)]
         if number < _MOST_GALLERIES:
+            blocks += hull_gallery(scored, benchmark, group.final)
             blocks += _drawn(scored, store, benchmark, group.final)
     return [Section("Utility", blocks)] if blocks else []
 
 
 def utility_table(benchmark: BenchmarkRecord, group: Group, choices: Choices) -> Table:
     """Each solver's utility and regret at its last checkpoint, and the optimum's."""
-    choices = choices.replace(spread=choices.spread or "interval")
-    measures = (choices.measure(column, group) for column in ("utility", "utility_regret"))
-    standings = [Standing(group, measure, choices) for measure in measures]
+    columns, spread = ["utility", "utility_regret"], "interval"
+    if constraint := benchmark.constraint:
+        columns, spread = ["utility", "violation", "feasible", "utility_regret"], "error"
+        choices = choices.replace(names={"utility": "Objective"} | choices.names)
+    choices = choices.replace(spread=choices.spread or spread)
+    standings = [Standing(group, choices.measure(column, group), choices) for column in columns]
     table, final = benchmark_table(standings), group.final
     instances = final["instance"].unique()
     optima = [benchmark.optima[name] for name in instances if name in benchmark.optima]
     if len(optima) == len(instances):
         text = rounding_of(standings[0]).text(float(np.mean([each.utility for each in optima])))
         name = "Best known" if _error(optima) else "Optimum"
-        row = name + " (sampled)" * any(e.standard_error for e in optima), "", Entry(text), None
+        row: list[Cell] = [name + " (sampled)" * any(e.standard_error for e in optima), ""]
+        row += [Entry(text), *[None] * (len(columns) - 1)]
+        if constraint:
+            missed = np.mean([max(each.shortfalls) for each in optima])
+            row[3] = Entry(rounding_of(standings[1]).text(float(missed)))
         table = replace(table, rows=[*table.rows, row], totals=1)
     criterion = _CRITERIA[str(benchmark.criterion)]
     notes = [f"On {benchmark.label} the utility is {benchmark.utility}, under {criterion}."]
     notes += _optimum_notes(benchmark, optima, len(instances))
-    if benchmark.criterion == "ser" and (final["utility_regret"] < 0).any():
-        notes.append("A policy that draws at random, or hears its rewards, can pass the optimum.")
+    if constraint:
+        notes.append(_ON_CONSTRAINTS)
+    if constraint and any(any(each.shortfalls) for each in optima):
+        notes.append("Where no policy meets the bounds, a run is feasible if it comes as near.")
     notes += [
         f"The utility of {solver} is unknown: {_why_unknown(rows)}."
         for solver, rows in final.groupby("solver", sort=False)
         if not rows["utility"].count()
     ]
     general = [note for note in table.notes[1:] if note not in group.reference_notes]
-    caption = "Of a set of policies, the one of highest utility counts."
+    best = "feasible one of highest objective" if constraint else "one of highest utility"
+    caption = f"Of a set of policies, the {best} counts."
     return replace(table, caption=caption, notes=notes + general)
 
 
@@ -155,7 +173,8 @@ def _distributions(
         except InputError:  # someone's own kind of policy
             policies = ()
         if policies and last.utilities is not None and last.utility is not None:
-            add(solver, policies[int(np.argmax(last.utilities))], last.utility, last.utility_error)
+            row = int(np.argmax(last.utilities)) if last.best_row is None else last.best_row
+            add(solver, policies[row], last.utility, last.utility_error)
         else:
             absent.append(solver)
     return found, absent

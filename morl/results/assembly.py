@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from morl.results import migrations
 from morl.results.logs import History
+from morl.results.old_utilities import runs_without_penalty
 from morl.results.placing import Places
 from morl.results.plans import Contents, Entry, Plan, merged
 from morl.results.problems import ProblemStore
@@ -39,11 +40,13 @@ def assemble(
     results.runs.extend(places.place(current))
     results.damaged.extend(_damage(outside, results.runs))
     for plan in places.benchmarks:
-        results.benchmarks.append(benchmark := problems.benchmark_record(plan, results.failures))
+        benchmark = problems.benchmark_record(plan, places.references, results.failures)
+        results.benchmarks.append(benchmark)
         for name in (name for name in benchmark.instances if name not in results.instances):
             keys = places.references[name]
             record = problems.instance_record(name, keys, benchmark.label, results.failures)
             results.instances[name] = record
+    results.runs[:] = runs_without_penalty(results.runs, results.benchmarks)
     outdated = contents.evaluator == 1 or any(map(migrations.is_outdated, results.runs))
     return dataclasses.replace(results, missing=missing, outdated=outdated)
 

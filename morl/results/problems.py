@@ -17,9 +17,11 @@ from morl.core.instance_files import instance_from_dict
 from morl.core.policy import Policy
 from morl.core.solutions import FrontKind, Reference
 from morl.errors import InputError
-from morl.results.keys import EVALUATOR_VERSION
+from morl.results.keys import EVALUATOR_VERSION, optimum_key
 from morl.results.migrations import upgraded_reference
+from morl.results.old_utilities import optimum_of_all, optimum_without_penalty
 from morl.results.records import BenchmarkRecord, Failure, InstanceRecord, Optimum, Run
+from morl.solving.aims import utility_labelled, written_utility
 from morl.solving.inputs import unchanged
 
 FORMAT = 1
@@ -72,7 +74,8 @@ class ProblemStore:
         return instance_from_dict(self._described(instance_id)["instance"])
 
     def optimal_policy(self, optimum: Optimum) -> Policy | None:
-        return next(iter(archives.read_policies(self._reference_path(optimum.key))), None)
+        path = self._reference_path(optimum.key)
+        return next(iter(archives.read_policies(path)), None) if optimum.key else None
 
     def rules(self, instance_id: str) -> str:
         return str(self._described(instance_id).get("rules", ""))
@@ -96,12 +99,18 @@ class ProblemStore:
         twins = (self._header(key).get("twin") for key in keys)
         return str(next(filter(None, twins), instance_id))
 
-    def benchmark_record(self, plan: dict[str, Any], failures: list[Failure]) -> BenchmarkRecord:
+    def benchmark_record(
+        self, plan: dict[str, Any], references: Mapping[str, Any], failures: list[Failure]
+    ) -> BenchmarkRecord:
+        """`references` names each instance's by kind."""
         optima, notes = {}, []
         for instance, key in plan.get("optima", {}).items():
             header = upgraded_reference(self._header(key), self._described(instance)["instance"])
+            if "utility" in header and "evaluator" not in header:
+                header = self._upgraded_optimum(header, plan, instance, references[instance])
             if "utility" in header:
-                optima[instance] = Optimum(key, *(header[each] for each in Optimum.__slots__[1:]))
+                stored = {name: header[name] for name in Optimum.__slots__ if name in header}
+                optima[instance] = Optimum(**{"key": key, **stored})
             else:
                 place = plan["label"], instance, "optimum"
                 notes.append(self._why_absent(key, header, place, failures))
@@ -141,6 +150,30 @@ class ProblemStore:
             reference_note="; ".join(dict.fromkeys(notes)),
             missed_aims=tuple(dict.fromkeys(missed_aims)),
             random_value=random_value,
+        )
+
+    def _upgraded_optimum(
+        self, header: dict[str, Any], plan: dict[str, Any], name: str, keys: Mapping[str, str]
+    ) -> dict[str, Any]:
+        key, criterion = plan["optima"][name], plan["criterion"]
+        utility, stored = utility_labelled(plan["utility"]), self._described(name)
+        identity = [written_utility(utility), criterion]
+        if "(" not in plan["utility"] and key != optimum_key(name, self.rules(name), identity):
+            utility = None  # the user's own function, whatever it is called
+        if criterion == "ser":
+            headers = (
+                upgraded_reference(self._header(k), stored["instance"]) for k in keys.values()
+            )
+            d = len(stored["objectives"])
+            fronts = [_reference(each, d) for each in headers if "values" in each]
+            return optimum_of_all(header, utility, fronts)
+        return optimum_without_penalty(
+            header,
+            utility,
+            lambda: (
+                self.instance(name).modelled,
+                *archives.read_policies(self._reference_path(key)),
+            ),
         )
 
     def _why_absent(

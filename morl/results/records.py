@@ -1,5 +1,6 @@
 """What a results folder holds, as plain data. Metrics are computed from it later."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,7 +10,9 @@ from morl.core.instance_files import instance_from_dict
 from morl.core.policy import Policy
 from morl.core.registry import DOMAINS
 from morl.core.solutions import FrontKind, Reference
+from morl.evaluation.constraints import Constraint, constraint_of
 from morl.results.keys import EVALUATOR_VERSION
+from morl.solving.aims import utility_labelled
 from morl.solving.checkpoint import Checkpoint
 
 RUN, SHIPPED, RECORDED, IMPORTED = "run", "shipped", "recorded", "imported"
@@ -140,13 +143,25 @@ class InstanceRecord:
 
 @dataclass(frozen=True, slots=True)
 class Optimum:
-    """The best utility on an instance, as `optimal_policy` found it. `key` names its policy."""
+    """The best utility on an instance, as `optimal_policy` found it.
+
+    Attributes
+    ----------
+    key
+        Names its policy; empty if none is stored.
+    value
+        Under SER, its mean return.
+    shortfalls
+        Under a constraint, by how much it misses each bound. `utility` is then the objective.
+    """
 
     key: str
     utility: float
     error: float
     standard_error: float
     method: str
+    value: Sequence[float] = ()
+    shortfalls: Sequence[float] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -180,6 +195,10 @@ class BenchmarkRecord:
     criterion: str | None = None
     optima: dict[str, Optimum] = field(default_factory=dict)
     optimum_note: str = ""
+
+    @property
+    def constraint(self) -> Constraint | None:
+        return constraint_of(utility_labelled(self.utility))
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,7 +16,7 @@ from morl.core.policy import Policy
 from morl.core.solutions import FrontKind
 from morl.core.solver import Task
 from morl.errors import TooLargeError, UnsupportedError
-from morl.reference.optima import optimal_policy
+from morl.reference.optima import InfeasibleError, scored_optimum
 from morl.results.keys import EVALUATOR_VERSION
 from morl.solving.fingerprints import declare_inputs
 from morl.solving.inputs import files_read
@@ -58,9 +58,10 @@ def reference_file(instance: Instance, kind: Any, tolerance: float | None) -> by
 
 def optimum_file(instance: Instance, utility: Any, criterion: Any) -> bytes:
     def optimum() -> _Found:
-        best = optimal_policy(instance.modelled, utility, criterion)
+        best, shortfalls = scored_optimum(instance.modelled, utility, criterion)
         fields = "utility", "error", "standard_error", "method"
-        return {name: getattr(best, name) for name in fields}, (best.policy,)
+        found = {name: getattr(best, name) for name in fields} | {"shortfalls": shortfalls.tolist()}
+        return found | {"value": [] if best.value is None else best.value.tolist()}, (best.policy,)
 
     return _file(optimum, instance, utility)
 
@@ -71,7 +72,7 @@ def _file(find: Callable[[], _Found], *inputs: Any) -> bytes:
         declare_inputs(*inputs)
         try:
             found, policies = find()
-        except (UnsupportedError, TooLargeError) as error:
+        except (UnsupportedError, TooLargeError, InfeasibleError) as error:
             found, policies = {"note": str(error)}, ()
     header = {
         "format": FORMAT,

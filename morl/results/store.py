@@ -53,7 +53,7 @@ class ResultStore:
             contents = plans.merged(plans.read_plans(self.folder), functools.cache(self.runs))
             places = places_of(self.problems, contents, [run])
             benchmark, ids = places.benchmark_for(run)
-            return self.problems.benchmark_record(benchmark, []), [
+            return self.problems.benchmark_record(benchmark, places.references, []), [
                 self.problems.instance_record(name, places.references[name], "", [])
                 for name in ids.values()
             ]

@@ -1,10 +1,12 @@
 """What a row of results is about, besides its answer: the run's setting, and the moment in it."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from morl.core.solutions import Reference
+from morl.evaluation.constraints import STANDARD_ERRORS
 from morl.results.records import BenchmarkRecord, InstanceRecord, Optimum
 from morl.scoring.scorer import ROUNDING, Scorer
 from morl.solving.checkpoint import Checkpoint
@@ -52,8 +54,34 @@ class Moment(NamedTuple):
         return float(rewards[0]) if len(rewards) == 1 and self.at.online_steps else None
 
     @property
+    def violation_error(self) -> float | None:
+        at = self.at
+        if at.shortfalls is None or at.shortfall_errors is None:
+            return None if at.shortfalls is None else 0.0
+        return float(at.shortfall_errors[np.lexsort([at.shortfall_errors, at.shortfalls])[-1]])
+
+    @property
+    def feasible(self) -> bool | None:
+        """Whether nothing shows that it misses a bound by more than the optimum does."""
+        at, best = self.at, self.setting.optimum
+        if at.shortfalls is None or at.utility is None:
+            return None
+        needed = np.array(best.shortfalls) * (1 + ROUNDING) if best else np.zeros(1)
+        if at.shortfall_errors is None:
+            return bool((at.shortfalls <= needed).all())
+        noise = STANDARD_ERRORS * at.shortfall_errors
+        if self.setting.benchmark.criterion == "esr":  # one episode that falls short is proof
+            noise = noise * (needed > 0)
+        if best:  # only a policy that misses a bound can pass the optimum
+            luck = STANDARD_ERRORS * math.hypot(at.utility_error, best.standard_error)
+            if at.utility - best.utility > best.error + luck + ROUNDING * abs(best.utility):
+                return False
+        return bool((at.shortfalls <= needed + noise).all())
+
+    @property
     def utility_regret(self) -> float | None:
-        if self.at.utility is None or not (best := self.setting.optimum):
+        """A run that misses a bound has none."""
+        if self.at.utility is None or not (best := self.setting.optimum) or self.feasible is False:
             return None
         regret = best.utility - self.at.utility
         return 0.0 if abs(regret) <= ROUNDING * abs(best.utility) else regret

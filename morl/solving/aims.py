@@ -1,6 +1,8 @@
 """A benchmark's `utility` and `criterion`, as keys, files and workers need them."""
 
+import ast
 import dataclasses
+import functools
 import pickle
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,7 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from morl.metrics.welfare import NAMED
+from morl.metrics.welfare import NAMED, Welfare, named_utility
 from morl.solving.factories import plain
 from morl.solving.fingerprints import fingerprint
 from morl.solving.module_state import pack_with_state
@@ -55,7 +57,7 @@ class Aim:
         if isinstance(self.written, str):
             return self.written.rpartition(":")[2]
         given = ", ".join(f"{k}={v}" for k, v in self.written.items() if k != "name")
-        return f"{self.written['name']}({given})".removesuffix("()")
+        return f"{self.written['name']}({given})".removesuffix("()").replace("'", "")
 
     def packed(self) -> bytes:
         own = self.function if self.code else None
@@ -65,6 +67,18 @@ class Aim:
 def unpacked_aim(packed: bytes | None) -> dict[str, Any]:
     """The keywords for a `Task`."""
     return checked_aim(*pickle.loads(packed)) if packed else {}
+
+
+@functools.lru_cache(maxsize=64)
+def utility_labelled(label: str | None) -> Welfare | None:
+    """The named utility of an `Aim.label`. A user's function may share a bare name with it."""
+    name, _, given = (label or "").partition("(")
+    try:
+        call = ast.parse(f"keys({given or ')'}", mode="eval").body
+        keys = {each.arg: ast.literal_eval(each.value) for each in getattr(call, "keywords", ())}
+        return named_utility({"name": name, **keys})
+    except (SyntaxError, TypeError, ValueError):
+        return None
 
 
 def written_utility(utility: Any) -> Any:

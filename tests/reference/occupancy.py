@@ -1,4 +1,4 @@
-"""An independent optimum: a linear programme over the probability of each step, state and action."""
+"""An independent optimum: a programme over the probability of each step, state and action."""
 
 import numpy as np
 from scipy.optimize import linprog

@@ -193,7 +193,8 @@ def test_without_chance_the_front_serves_where_returns_do_not_fit(request):
 
 
 def test_space_traders_best_deterministic_policy():
-    best = morl.optimal_policy(space_traders(), metrics.ThresholdedLexicographic([0.88]), "ser")
+    goal = metrics.ThresholdedLexicographic([0.88])
+    best = morl.optimal_policy(space_traders(), goal, "ser", deterministic=True)
     assert (best.utility, best.error) == pytest.approx((-14.5, 0))
     spread, expected = (
         morl.return_distribution(space_traders(), policy)
@@ -206,14 +207,17 @@ def test_space_traders_best_deterministic_policy():
 
 def test_an_inexact_front_passes_its_error_on(monkeypatch):
     problem = random_problem(7, horizon=3)
-    exact, front = morl.optimal_policy(problem, root, "ser"), morl.reference_front(problem)
+    exact, front = (
+        morl.optimal_policy(problem, root, "ser", deterministic=True),
+        morl.reference_front(problem),
+    )
     assert exact.error == 0 and exact.utility == root(front.values).max()
     rows = np.flatnonzero(root(front.values) < exact.utility)
     error = metrics.additive_epsilon(front.values[rows], front.values)
     policies = tuple(front.policies[row] for row in rows)
     rough = morl.SolutionSet(front.values[rows], policies, error=error)
     monkeypatch.setattr("morl.reference.optima.reference_front", lambda *arguments: rough)
-    best = morl.optimal_policy(problem, root, "ser")
+    best = morl.optimal_policy(problem, root, "ser", deterministic=True)
     assert best.utility < exact.utility <= best.utility + best.error < np.inf
 
 
@@ -222,7 +226,7 @@ def test_a_fall_is_shown_by_two_returns():
         return -abs(returns[:, 1] + 15)
 
     with pytest.raises(morl.InputError, match="not monotone") as refusal:
-        morl.optimal_policy(space_traders(), near_a_target, "ser")
+        morl.optimal_policy(space_traders(), near_a_target, "ser", deterministic=True)
     shown = re.findall(r"\[(.*?), (.*?)\]", str(refusal.value))
     low, high = np.array(shown, dtype=float)
     assert (low <= high).all() and near_a_target(low[None]) > near_a_target(high[None])
@@ -231,7 +235,8 @@ def test_a_fall_is_shown_by_two_returns():
 def test_a_product_is_monotone_where_no_value_is_negative():
     outcomes = [(0, 0, 1, 1, [2, 3]), (1, 0, -1, 1, [-1, -1])]
     problem = {"domain": "tabular", "outcomes": outcomes}
-    assert morl.optimal_policy(problem, lambda returns: returns.prod(axis=1), "ser").utility == 2
+    best = morl.optimal_policy(problem, lambda g: g.prod(axis=1), "ser", deterministic=True)
+    assert best.utility == 2
 
 
 @pytest.mark.parametrize("criterion", ["esr", "ser"])

@@ -38,9 +38,6 @@ from morl.evaluation.returns.utility import CheckedUtility
 
 Width = Annotated[float, Field(gt=0)]
 
-CAUTION = 2
-"""The standard errors of its own estimates by which a learner keeps clear of a bound."""
-
 
 class Cases(NamedTuple):
     observations: RowIndex

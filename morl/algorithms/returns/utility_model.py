@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from morl.algorithms.interaction import TabularSolver, episode_limit, has_chance
-from morl.algorithms.returns.cases import CAUTION, answer, kept_to_masks, utility_of
+from morl.algorithms.returns.cases import answer, kept_to_masks, utility_of
 from morl.algorithms.returns.tally import Tally, estimated_outcomes, explore, new_tally, resampled
 from morl.core.arrays import Floats
 from morl.core.policy import Policy
@@ -27,6 +27,8 @@ from morl.reference.mixing.named import best_mixture
 from morl.reference.returns.induction import Induction
 
 _RESAMPLES = 24
+_CAUTION = 3
+"""Standard errors. One is for the luck of the plan that looks best among many alike."""
 
 
 class UtilityModel(TabularSolver):
@@ -74,7 +76,7 @@ def _best_mean(tally: Tally, task: Task, utility: CheckedUtility) -> Mixture:
     mixture = hull.mixture(best_within(hull, constraint).shares)[0]
     if not has_chance(task.simulator):
         return mixture
-    margins = CAUTION * _standard_errors(mixture, tally, task)[constraint.bounded]
+    margins = _CAUTION * _standard_errors(mixture, tally, task)[constraint.bounded]
     cautious = constraint._replace(least=constraint.least + margins)
     return hull.mixture(best_within(hull, cautious).shares)[0]
 

@@ -97,8 +97,10 @@ def report(
         _choice(_WHAT, "In units of each instance's range.", "--normalise/--own-units"),
     ] = None,
     spread: Annotated[
-        Literal["deviation", "interval", "bootstrap"] | None,
-        _choice(_WHAT, "The standard deviation, Student's 95% interval or the bootstrap's."),
+        Literal["deviation", "error", "interval", "bootstrap"] | None,
+        _choice(
+            _WHAT, "The standard deviation or error, or Student's or the bootstrap's interval."
+        ),
     ] = None,
     decimals: Annotated[int | None, _choice(_TABLES, "Digits after the point.")] = None,
     test: Annotated[

@@ -8,29 +8,21 @@ the planes and that bound, and not on the accuracy of the programme.
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import linprog
 
 from morl.core.arrays import Floats
 from morl.core.tabular import padded
 from morl.evaluation.constraints import Constraint
 from morl.reference.mixing.hull import Found, Hull
+from morl.reference.mixing.programme import Planes, best_point, heights
 
 ROUNDING = 1e-10
 """A gap of this share of the terms that were summed is none."""
 MAX_ROUNDS = 300
 
 _MOST_PLANES = 600
-_ACCURACY = {
-    "primal_feasibility_tolerance": 1e-10,
-    "dual_feasibility_tolerance": 1e-10,
-    "presolve": False,
-}
-
-Planes: TypeAlias = Floats
-"""`(k, d + 1)`: each row holds a plane's slopes, and then its height at the origin."""
 
 
 class Concave(NamedTuple):
@@ -44,11 +36,6 @@ class Concave(NamedTuple):
     planes: Planes
     tangents: Callable[[Floats, Floats], Planes] | None = None
     tolerance: float = ROUNDING
-
-
-def heights(planes: Planes, points: Floats) -> Floats:
-    """`(..., k)` for `(..., d)` points."""
-    return np.asarray(points @ planes[:, :-1].T + planes[:, -1])
 
 
 def least_of(slopes: Floats, offsets: Floats | float = 0.0) -> Concave:
@@ -68,7 +55,7 @@ def maximise(
     best, planes = float(concave.function(hull.point(shares)[None])[0]), concave.planes
     upper, weights, stalled = math.inf, np.zeros(hull.values.shape[1]), 0
     for _ in range(MAX_ROUNDS):
-        if best >= enough or not (solved := _programme(hull.values, planes, within)):
+        if best >= enough or not (solved := best_point(hull.values, planes, within)):
             break
         proposed, plane = solved
         point, known, gap = hull.point(proposed), len(hull.values), upper - best
@@ -110,36 +97,3 @@ def _repaired(hull: Hull, shares: Floats, feasible: Floats, within: Constraint) 
     room = (hull.point(feasible) - point)[within.bounded]
     step = (missed[missed > 0] / np.maximum(room, missed)[missed > 0]).max()
     return np.asarray((1 - step) * shares + step * padded(feasible, len(shares)))
-
-
-def _programme(
-    values: Floats, planes: Planes, within: Constraint | None
-) -> tuple[Floats, Floats] | None:
-    """The shares that maximise the least of the planes, and the plane that proves it.
-
-    The variables are the shares, the point in units of the vertices' ranges, and the height.
-    """
-    if not len(planes):
-        return None
-    (n, d), k = values.shape, len(planes)
-    span = np.where(np.ptp(values, axis=0) > 0, np.ptp(values, axis=0), 1.0)
-    origin = values.min(axis=0) - span  # HiGHS takes entries near 0 for 0
-    bounded, least = (within.bounded, within.least) if within else ([], np.zeros(0))
-    slopes, levels = planes[:, :-1] * span, heights(planes, origin)
-    unit = np.median(abs(slopes).max(axis=1)) or 1.0
-    rows = np.zeros((k + len(bounded), n + d + 1))
-    rows[:k, n:-1], rows[:k, -1], rows[k:, n:-1] = -slopes / unit, 1.0, -np.eye(d)[bounded]
-    sums = np.zeros((d + 1, n + d + 1))
-    sums[:d, :n], sums[:d, n:-1], sums[d, :n] = ((values - origin) / span).T, -np.eye(d), 1.0
-    limits = np.r_[(levels - np.median(levels)) / unit, (origin[bounded] - least) / span[bounded]]
-    costs, ranges = np.zeros(n + d + 1), np.tile([0.0, np.inf], (n + d + 1, 1))
-    costs[-1], ranges[n:, 0] = -1.0, -np.inf
-    solved = linprog(costs, rows, limits, sums, np.eye(d + 1)[-1], ranges, options=_ACCURACY)
-    if not solved.success:
-        return None
-    shares, duals = solved.x[:n].clip(min=0), (-solved.ineqlin.marginals).clip(min=0)
-    multipliers = duals[k:] * unit / span[bounded]
-    plane = duals[:k] / duals[:k].sum() @ planes
-    np.add.at(plane, bounded, multipliers)
-    plane[-1] -= multipliers @ least
-    return shares / shares.sum(), plane

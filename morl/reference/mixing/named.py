@@ -15,8 +15,6 @@ from morl.metrics import welfare
 from morl.reference.mixing.concave import (
     MAX_ROUNDS,
     Concave,
-    Planes,
-    heights,
     least_of,
     maximise,
     proven_gap,
@@ -24,6 +22,7 @@ from morl.reference.mixing.concave import (
 )
 from morl.reference.mixing.constrained import best_within, in_order
 from morl.reference.mixing.hull import Found, Hull
+from morl.reference.mixing.programme import Planes, heights
 from morl.reference.mixing.search import search
 
 _SMOOTH_TOLERANCE = 1e-7

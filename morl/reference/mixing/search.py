@@ -14,8 +14,9 @@ from morl.core.arrays import Floats, Ints
 from morl.core.tabular import padded
 from morl.errors import InputError, TooLargeError, UnsupportedError
 from morl.evaluation.returns.utility import CheckedUtility
-from morl.reference.mixing.concave import Concave, Planes, heights, maximise
+from morl.reference.mixing.concave import Concave, maximise
 from morl.reference.mixing.hull import Found, Hull
+from morl.reference.mixing.programme import Planes, heights
 
 _PROBES, _STARTS = 4096, 4
 _CLIMBS, _TRIES, _NEIGHBOURS = 60, 256, 12
