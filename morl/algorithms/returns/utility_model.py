@@ -24,11 +24,13 @@ from morl.evaluation.returns.utility import CheckedUtility
 from morl.reference.mixing.constrained import best_within
 from morl.reference.mixing.hull import Hull
 from morl.reference.mixing.named import best_mixture
+from morl.reference.mixing.search import climb
 from morl.reference.returns.induction import Induction
 
 _RESAMPLES = 24
 _CAUTION = 3
 """Standard errors. One is for the luck of the plan that looks best among many alike."""
+_BLUR = 1.5  # the largest of the resampled errors is then about as many standard errors
 
 
 class UtilityModel(TabularSolver):
@@ -69,19 +71,28 @@ class UtilityModel(TabularSolver):
 
 
 def _best_mean(tally: Tally, task: Task, utility: CheckedUtility) -> Mixture:
-    """A plan that just meets a bound in a model misses it in half of all runs: so add a margin."""
-    hull = Hull.of_model(estimated_outcomes(tally, task).model)
-    if not (constraint := constraint_of(utility)):
-        return hull.mixture(best_mixture(hull, utility).shares)[0]
-    mixture = hull.mixture(best_within(hull, constraint).shares)[0]
+    """A plan that just meets a bound in a model misses it in half of all runs: so keep clear."""
+    hull, constraint = Hull.of_model(estimated_outcomes(tally, task).model), constraint_of(utility)
+    shares = (best_within(hull, constraint) if constraint else best_mixture(hull, utility)).shares
+    mixture = hull.mixture(shares)[0]
     if not has_chance(task.simulator):
         return mixture
-    margins = _CAUTION * _standard_errors(mixture, tally, task)[constraint.bounded]
-    cautious = constraint._replace(least=constraint.least + margins)
-    return hull.mixture(best_within(hull, cautious).shares)[0]
+    errors = _possible_errors(mixture, tally, task)
+    if constraint:
+        margins = _CAUTION * errors.std(axis=0, ddof=1)[constraint.bounded]
+        cautious = constraint._replace(least=constraint.least + margins)
+        return hull.mixture(best_within(hull, cautious).shares)[0]
+
+    def blurred(means: Floats) -> Floats:
+        """Any other utility may have a cliff too."""
+        shifted = (means[:, None] + _BLUR * errors).clip(min=hull.values.min(axis=0))
+        utilities = utility.unchecked(shifted.reshape(-1, means.shape[1]))
+        return np.asarray(utilities.reshape(len(means), -1).mean(axis=1))
+
+    return hull.mixture(climb(hull, CheckedUtility(blurred), shares))[0]
 
 
-def _standard_errors(mixture: Mixture, tally: Tally, task: Task) -> Floats:
+def _possible_errors(mixture: Mixture, tally: Tally, task: Task) -> Floats:
     """Of its value in the model, by a bootstrap of the counts."""
     rng, values = np.random.default_rng(task.seed), []
     controllers = [controller for each in mixture.policies if (controller := each.as_controller())]
@@ -89,7 +100,7 @@ def _standard_errors(mixture: Mixture, tally: Tally, task: Task) -> Floats:
         model = estimated_outcomes(resampled(tally, rng), task).model
         own = np.array([controller_value(model, each)[0] for each in controllers])
         values.append(mixture.probabilities @ own)
-    return np.asarray(np.std(values, axis=0, ddof=1))
+    return np.asarray(values - np.mean(values, axis=0))
 
 
 def _best_episodes(outcomes: Outcomes, utility: CheckedUtility) -> Policy:

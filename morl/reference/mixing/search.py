@@ -50,6 +50,11 @@ def search(hull: Hull, utility: CheckedUtility) -> Found:
     return Found(best, math.inf, found.weights)
 
 
+def climb(hull: Hull, utility: CheckedUtility, shares: Floats) -> Floats:
+    """The shares of a point near this one, which is no worse."""
+    return _Landscape(hull, utility).climb(shares)
+
+
 class _Landscape:
     def __init__(self, hull: Hull, utility: CheckedUtility) -> None:
         self._hull, self._utility, self._rng = hull, utility, np.random.default_rng(0)
