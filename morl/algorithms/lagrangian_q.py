@@ -87,17 +87,21 @@ class _Candidate:
 
 
 class _Pool:
-    """The greedy policies of all rounds."""
+    """The greedy policies of all rounds.
+
+    Someone else's environment may always be random, so it is `noisy` once two episodes differ.
+    """
 
     def __init__(self, task: Task) -> None:
         self._task, self._utility = task, utility_of(task, of_episodes=False)
-        self._constraint, self.noisy = constraint_of(self._utility), has_chance(task.simulator)
+        self._constraint, self._may_vary = constraint_of(self._utility), has_chance(task.simulator)
+        self.noisy = False
         self._candidates: dict[bytes, _Candidate] = {}
 
     def add(self, policy: TablePolicy) -> Iterator[None]:
         if (key := policy.actions.tobytes()) not in self._candidates:
             new = _Candidate(policy, *np.zeros((2, self._task.simulator.n_objectives)))
-            for _ in range(_FIRST_EPISODES if self.noisy else 1):
+            for _ in range(_FIRST_EPISODES if self._may_vary else 1):
                 yield from self._play(new)
             self._candidates[key] = new
 
@@ -111,6 +115,9 @@ class _Pool:
     def _play(self, candidate: _Candidate) -> Iterator[None]:
         earned = yield from sampled_return(
             self._task, candidate.policy, 1, episode_limit(self._task)
+        )
+        self.noisy = self.noisy or not np.allclose(
+            earned * candidate.episodes, candidate.sums, 1e-9, 0
         )
         candidate.sums += earned
         candidate.squares += earned**2
@@ -143,7 +150,7 @@ class _Pool:
 
 
 def _rounds(
-    task: Task, pool: _Pool, tables: Tables, learn: Callable[[bool], None]
+    task: Task, pool: _Pool, tables: Tables, learn: Callable[[bool, bool], None]
 ) -> Iterator[None]:
     """It pauses whenever the world has no steps left. The Lagrangian's weights are the first."""
     counters, number = task.world.counters, 0
@@ -155,14 +162,14 @@ def _rounds(
                 yield
                 continue
             counters[STEP_LIMIT] = min(pause, end)
-            learn(interrupted)
+            learn(interrupted, pool.noisy)
             counters[STEP_LIMIT], interrupted = pause, False
         actions, number = greedy_actions(tables), number + 1
         seen = tables.observations.rows[: actions.shape[1]].copy()
         for column in 0, 1 + number % (len(actions) - 1):
             yield from pool.add(TablePolicy(seen, actions[column].copy()))
-        for _ in range(2 * pool.noisy):
-            yield from pool.refine(steps // 2)
+        for part in (2, 2) if pool.noisy else (4,) * has_chance(task.simulator):
+            yield from pool.refine(steps // part)
         _set_weights(tables, pool.best().weights)
 
 

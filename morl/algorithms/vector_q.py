@@ -84,13 +84,14 @@ class VectorQ(TabularSolver):
         )
         for checkpoint in task.checkpoints:
             for _ in task.until(checkpoint):
-                learn(False)
+                learn(False, has_chance(task.simulator))
             yield _greedy_policies(tables)
 
-    def start(self, task: Task, weights: Floats) -> tuple[Tables, Callable[[bool], None]]:
+    def start(self, task: Task, weights: Floats) -> tuple[Tables, Callable[[bool, bool], None]]:
         """Tables for `(d, k)` weights, and a function that learns while the world has steps.
 
-        It is told whether others have played in the world since it last did.
+        It is told whether others have played in the world since it last did, and whether outcomes
+        are random.
         """
         simulator, margin = task.simulator, self.utopian_margin()
         n_actions, trail = simulator.n_actions, new_trail(task)
@@ -106,13 +107,13 @@ class VectorQ(TabularSolver):
             best=np.zeros(weights.shape[1], dtype=np.int64),
             counters=np.array([_BETWEEN_EPISODES, 0]),
         )
-        # Where observations hide the state, the same action seems to have random outcomes.
-        rate = self.learning_rate or float(not has_chance(simulator) and not simulator.hidden_state)
         loop: Callable[..., bool] = _learn
         if not (can_try_everything(task) if self.optimistic is None else self.optimistic):
             loop = partial(_learn_backward, trail=trail)
 
-        def learn(interrupted: bool) -> None:
+        def learn(interrupted: bool, random: bool) -> None:
+            # Where observations hide the state, the same action seems to have random outcomes.
+            rate = self.learning_rate or float(not random and not simulator.hidden_state)
             if interrupted:
                 tables.counters[0], trail.size[0] = _BETWEEN_EPISODES, 0
             if not loop(task.world, tables, self.epsilon, rate, episode_limit(task), task.rng):

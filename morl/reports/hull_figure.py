@@ -35,12 +35,16 @@ def hull_gallery(
         (figure, ax), pair = new_axes(), [objective, constraint.maximise]
         _draw_references(ax, instance, pair)
         ax.axvline(least, color=INK, linestyle="--", linewidth=0.9, label="bound")
-        if best:
-            star: dict[str, Any] = {"color": INK, "markersize": 14, "markerfacecolor": "none"}
+        if best and len(best.value):
+            star: dict[str, Any] = {"color": INK, "markersize": 19, "markerfacecolor": "none"}
             label = "best known" if best.error else "optimum"
             ax.plot(*np.array(best.value)[pair], "*", label=label, zorder=4, **star)
-        for solver in list(dict.fromkeys(run.solver for run in runs))[:_MOST_SOLVERS]:
-            _draw_runs(ax, [run for run in runs if run.solver == solver], pair, looks[solver])
+        solvers = list(dict.fromkeys(run.solver for run in runs))[:_MOST_SOLVERS]
+        # Solvers often find the same point, so each is drawn smaller than the one beneath.
+        for solver, size in zip(solvers, np.linspace(9, 4, len(solvers)), strict=True):
+            look = looks[solver] | {"markersize": size}
+            _draw_runs(ax, [run for run in runs if run.solver == solver], pair, look)
+        ax.locator_params(axis="x", nbins=6)
         left, right = ax.get_xlim()
         ax.axvspan(left, least, color=GRID, alpha=0.6, linewidth=0, zorder=0, label="infeasible")
         names = [escape_mathtext(instance.objectives[each]) for each in pair]
@@ -74,5 +78,5 @@ def _draw_runs(ax: Axes, runs: Sequence[Run], pair: list[int], look: dict[str, A
                 across, up = last.standard_errors[row, pair]
                 ax.errorbar(*point, up, across, color=look["color"], linewidth=0.7)
     if points:
-        style = {"linestyle": "", "markersize": 5, "alpha": 0.8, "zorder": 3, **look}
+        style = {"linestyle": "", "zorder": 3, **look}
         ax.plot(*np.transpose(points), label=escape_mathtext(runs[0].solver), **style)

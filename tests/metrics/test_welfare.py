@@ -65,6 +65,11 @@ def test_a_table_builds_one():
         ({"name": "nash"}, r"got \[-1.0, -4.0, 2.0\]"),
         ({"name": "generalised-gini", "weights": [1, 2, 3]}, "must descend"),
         ({"name": "thresholded-lexicographic", "thresholds": 1}, "for 2 objectives, not 3"),
+        ({"name": "constrained", "maximise": 0, "at_least": {}}, "one or more objectives"),
+        ({"name": "constrained", "maximise": 0, "at_least": {0: 1}}, "an objective twice"),
+        ({"name": "constrained", "maximise": "time", "at_least": {1: 1}}, "counted from 0"),
+        ({"name": "constrained", "maximise": 0, "at_least": {"1": np.nan}}, "finite number"),
+        ({"name": "constrained", "maximise": 0, "at_least": {3: 1}}, "objectives 0 to 2"),
         ({"name": "fishwood"}, "for 2 objectives, not 3"),
     ],
 )
