@@ -1,7 +1,6 @@
 """The best policy for one known utility, under either criterion."""
 
 import contextlib
-import dataclasses
 import math
 import warnings
 from dataclasses import dataclass, field, replace
@@ -16,6 +15,7 @@ from morl.core.policy import Policy
 from morl.errors import InputError, TooLargeError, UnsupportedError
 from morl.evaluation.constraints import Constraint, constraint_of, episode_shortfalls
 from morl.evaluation.evaluator import Evaluator
+from morl.evaluation.mixtures import Mixture
 from morl.evaluation.returns.flow import policy_floors
 from morl.evaluation.returns.outcomes import outcomes_of
 from morl.evaluation.returns.utility import CheckedUtility, Criterion, UtilityLike
@@ -152,6 +152,14 @@ def optimal_policy(
     return _best_of_front(instance, checked, _TOO_MANY)  # without chance the criteria agree
 
 
+def _in_own_spaces(instance: Instance, best: OptimalPolicy) -> OptimalPolicy:
+    """A mixture stays one, so that it is still evaluated part by part."""
+    if not isinstance(mixture := best.policy, Mixture):
+        return replace(best, policy=in_own_spaces(instance, [best.policy])[0])
+    parts = in_own_spaces(instance, mixture.policies)
+    return replace(best, policy=Mixture(parts, mixture.probabilities))
+
+
 def criterion_gap(instance: Instance, utility: UtilityLike) -> float:
     """The share of a positive optimum under ESR that the best policies under SER miss.
 
@@ -192,7 +200,7 @@ def scored_optimum(
         return optimal_policy(instance, utility, criterion), np.zeros(0)
     if checked.criterion(criterion) == "esr":
         return by_objective(instance, optimal_policy(instance, utility, criterion), constraint)
-    best = _best_of_all(instance, checked, constraint)
+    best = _in_own_spaces(instance, _best_of_all(instance.plain, checked, constraint))
     assert best.value is not None
     objective = float(constraint.objective(best.value))
     return replace(best, utility=objective), constraint.shortfalls(best.value)
