@@ -15,7 +15,7 @@ from morl.evaluation.conditioned import evaluate_conditioned
 from morl.evaluation.episodes import visited_states
 from morl.experiments.experiment import Benchmark, Experiment
 from morl.reference import reference_front
-from morl.reference.optima import optimal_policy
+from morl.reference.optima import InfeasibleError, optimal_policy
 from morl.solving.aims import unpacked_aim
 from morl.solving.running import run_solver
 
@@ -61,5 +61,5 @@ def _solve_exactly(instance: Instance, benchmark: Benchmark) -> None:
             with contextlib.suppress(UnsupportedError, TooLargeError):
                 reference_front(instance, kind, tolerance=benchmark.tolerance)
         if aim := benchmark.aim:
-            with contextlib.suppress(UnsupportedError, TooLargeError):
+            with contextlib.suppress(UnsupportedError, TooLargeError, InfeasibleError):
                 optimal_policy(instance, **unpacked_aim(aim.packed()))

@@ -76,7 +76,7 @@ def _draw_runs(ax: Axes, runs: Sequence[Run], pair: list[int], look: dict[str, A
             points.append(point := last.values[row, pair])
             if last.standard_errors is not None:
                 across, up = last.standard_errors[row, pair]
-                ax.errorbar(*point, up, across, color=look["color"], linewidth=0.7)
+                ax.errorbar(point[0], point[1], up, across, color=look["color"], linewidth=0.7)
     if points:
         style = {"linestyle": "", "zorder": 3, **look}
         ax.plot(*np.transpose(points), label=escape_mathtext(runs[0].solver), **style)

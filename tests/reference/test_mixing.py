@@ -6,6 +6,9 @@ import pytest
 
 import morl
 from morl import metrics
+from morl.evaluation.returns.utility import CheckedUtility
+from morl.reference.mixing.hull import Hull
+from morl.reference.mixing.named import best_mixture
 from tests.reference.occupancy import best_of_all, random_instance
 from tests.reference.return_oracles import space_traders
 
@@ -212,3 +215,23 @@ def test_a_constraint_on_means_has_no_other_criterion():
         morl.optimal_policy(CONCAVE_SEA, metrics.Constrained(0, {2: 1}))
     with pytest.raises(morl.InputError, match=r"no deterministic policy meets.*misses by 0.5"):
         morl.optimal_policy(CONCAVE_SEA, metrics.Constrained(0, {1: -0.5}), deterministic=True)
+
+
+@pytest.mark.parametrize(
+    "utility",
+    [
+        metrics.Egalitarian(),
+        metrics.Nash(),
+        metrics.GeneralisedGini(),
+        metrics.Constrained(0, {1: 3}),
+    ],
+)
+def test_an_inexact_convex_set_passes_its_error_on(utility):
+    """It lacks (3, 3), and so loses 1 at equal weights."""
+    best = checked(one_step((4, 0), (3, 3), (0, 4)), utility).utility
+    for error in 1.0, math.inf:
+        hull = Hull(np.array([[4.0, 0], [0, 4]]), (), error)
+        found = best_mixture(hull, CheckedUtility(utility))
+        earned = utility(hull.point(found.shares))
+        assert earned < best - 0.9 and best - 1e-9 <= earned + found.error
+        assert math.isinf(found.error) == math.isinf(error)

@@ -22,7 +22,7 @@ ROUNDING = 1e-10
 """A gap of this share of the terms that were summed is none."""
 MAX_ROUNDS = 300
 
-_MOST_PLANES = 600
+_MOST_PLANES, _PATIENCE = 600, 20
 
 
 class Concave(NamedTuple):
@@ -51,32 +51,34 @@ def maximise(
     enough: float = math.inf,
 ) -> Found:
     """`start` holds the shares of a point that is `within` the bounds. It stops at `enough`."""
-    shares = hull.vertex(int(concave.function(hull.values).argmax())) if start is None else start
+    shares = hull.shares(int(concave.function(hull.values).argmax())) if start is None else start
     best, planes = float(concave.function(hull.point(shares)[None])[0]), concave.planes
     upper, weights, stalled = math.inf, np.zeros(hull.values.shape[1]), 0
     for _ in range(MAX_ROUNDS):
         if best >= enough or not (solved := best_point(hull.values, planes, within)):
             break
         proposed, plane = solved
-        point, known, gap = hull.point(proposed), len(hull.values), upper - best
+        point, known, before = hull.point(proposed), len(hull.values), (best, upper)
         proposed = _repaired(hull, proposed, shares, within) if within else proposed
         if (value := float(concave.function(hull.point(proposed)[None])[0])) > best:
             shares, best = proposed, value
-        # Where the planes are too coarse, a new vertex would be for the wrong slopes.
-        coarse = heights(planes, point).min() - best > (upper - best) / 2
-        bound = math.nan if coarse and concave.tangents else hull.bound(plane[:-1]) + plane[-1]
-        if bound <= upper:
+        # While the planes are too coarse, a new vertex would be for the wrong slopes.
+        overestimate = heights(planes, point).min() - best if concave.tangents else 0.0
+        coarse = overestimate > (upper - best) / 2
+        if not coarse and (bound := hull.bound(plane[:-1]) + plane[-1]) <= upper:
             upper, weights = bound, plane[:-1]
-        size = term_size(hull, shares, weights)
-        if upper - best <= concave.tolerance * size:
+        allowed, grown = (
+            concave.tolerance * term_size(hull, shares, weights),
+            len(hull.values) > known,
+        )
+        stalled = 0 if grown or (best, upper) != before else stalled + 1
+        if upper - best <= allowed or stalled > _PATIENCE:
+            break
+        if not (grown or coarse) and overestimate <= allowed:  # the rest is the hull's own error
             break
         if concave.tangents:
             nearest = np.argsort(heights(planes, point))[:_MOST_PLANES]
             planes = np.vstack([planes[nearest], concave.tangents(point, hull.point(shares))])
-        advanced = len(hull.values) > known or (concave.tangents and upper - best < gap)
-        stalled = 0 if advanced else stalled + 1
-        if stalled > (20 if concave.tangents else 0):
-            break
     return Found(shares, proven_gap(hull, shares, weights, upper - best), weights)
 
 

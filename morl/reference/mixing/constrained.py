@@ -28,7 +28,7 @@ def in_order(hull: Hull, constraint: Constraint) -> list[Found]:
     stages: list[Found] = []
     for number, objective in enumerate([*constraint.bounded, constraint.maximise]):
         earlier = Constraint(objective, constraint.bounded[:number], constraint.least[:number])
-        start = stages[-1].shares if stages else hull.vertex(hull.values[:, objective].argmax())
+        start = stages[-1].shares if stages else hull.shares(hull.values[:, objective].argmax())
         stages.append(_most_of(hull, earlier, start, np.append(constraint.least, np.inf)[number]))
     return stages
 

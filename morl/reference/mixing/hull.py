@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.optimize import nnls
 
 from morl.core.arrays import Floats
@@ -152,11 +153,13 @@ class Hull:
             return None
 
     def point(self, shares: Floats) -> Floats:
-        return shares @ self.values[: len(shares)]
+        return np.asarray(shares @ self.values[: len(shares)])
 
-    def vertex(self, row: int) -> Floats:
-        """The shares of one vertex alone."""
-        return (np.arange(len(self.values)) == row).astype(float)
+    def shares(self, rows: ArrayLike, shares: ArrayLike = 1.0) -> Floats:
+        """Those of all vertices, from those of some; by default of one alone."""
+        spread = np.zeros(len(self.values))
+        np.add.at(spread, np.asarray(rows), shares)
+        return spread
 
     def reduced(self, shares: Floats) -> Floats:
         """The same point from at most d + 1 vertices, as Carathéodory's theorem allows."""

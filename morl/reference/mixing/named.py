@@ -73,7 +73,7 @@ def _power_mean(hull: Hull, utility: welfare.Nash | welfare.PMean) -> Found:
     if p <= 0:  # an amount that is always 0 leaves nothing to gain, and no tangent
         for plane in amounts[heights(amounts, hull.values).max(axis=0) <= 0]:
             if hull.bound(plane[:-1]) + plane[-1] <= 0:
-                return Found(hull.vertex(0), 0.0, plane[:-1])
+                return Found(hull.shares(0), 0.0, plane[:-1])
 
     def tangent(point: Floats) -> Floats:
         own = heights(amounts, point)
@@ -97,7 +97,7 @@ def _power_mean(hull: Hull, utility: welfare.Nash | welfare.PMean) -> Found:
 def _ascend(hull: Hull, utility: welfare.Welfare, tangent: Callable[[Floats], Floats]) -> Found:
     """Simplicial decomposition: the best mixture of a few vertices, then the next vertex."""
     rows = np.unique(hull.values.argmax(axis=0))
-    shares = np.bincount(rows, minlength=len(hull.values)) / len(rows)
+    shares = hull.shares(rows, 1 / len(rows))
     upper, weights = math.inf, np.zeros(hull.values.shape[1])
     for _ in range(MAX_ROUNDS):
         shares = padded(shares, len(hull.values))
@@ -141,7 +141,7 @@ def _convex(hull: Hull, utility: welfare.Welfare, p: float) -> Found:
         own = heights(amounts, hull.values[utilities.argmax()]).clip(min=0)
         hull.bound(weights := (own / (own.max() or 1.0)) ** (p - 1) @ amounts[:, :-1])
     upper = utility(front.values + front.error).max() if front.error < math.inf else math.inf
-    shares = hull.vertex(int(utilities.argmax()))
+    shares = hull.shares(int(utilities.argmax()))
     return Found(shares, proven_gap(hull, shares, weights, upper - utilities.max()), weights)
 
 

@@ -36,9 +36,7 @@ def search(hull: Hull, utility: CheckedUtility) -> Found:
         landscape.widen()
     rows, shares, utilities = landscape.probes()
     order = np.argsort(-utilities)
-    starts = [
-        np.bincount(rows[at], shares[at], len(hull.values)) for at in order[: 8 * _STARTS : 8]
-    ]
+    starts = [hull.shares(rows[at], shares[at]) for at in order[: 8 * _STARTS : 8]]
     utility(hull.point(starts[0])[None])  # it must be finite somewhere
     found = maximise(hull, landscape.as_concave(hull.point(starts[0])), starts[0])
     if declared:
@@ -105,7 +103,7 @@ class _Landscape:
         self._planes = np.vstack([self._planes, planes])
         # One that passes under the best point shows that the function is not concave there.
         level = self(best[None])[0]
-        return planes[heights(planes, best) >= level - self._slack(planes)]
+        return np.asarray(planes[heights(planes, best) >= level - self._slack(planes)])
 
     def _planes_at(self, points: Floats) -> Planes:
         """Each slope of a concave function lies between the forward and the backward difference.
@@ -159,7 +157,7 @@ class _Landscape:
             tried /= tried.sum(axis=1, keepdims=True)
             utilities = self(tried @ hull.values[rows])
             if utilities[best := utilities.argmax()] > level:
-                moved = hull.reduced(np.bincount(rows, tried[best], len(shares)))
+                moved = hull.reduced(hull.shares(rows, tried[best]))
                 if (reached := self(hull.point(moved)[None])[0]) > level:
                     shares, level, reach = moved, reached, max(scales[best, 0], reach / 3)
                     continue
