@@ -17,12 +17,12 @@ import tempfile
 import threading
 import time
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from morl.core.compile.notice import QUIET
 from morl.core.files import write_atomically
 from morl.experiments.jobs import OptimumJob, Outcome, ReferenceJob, RunJob, failed
-from morl.solving.inputs import files_read
+from morl.solving.inputs import Files, files_read
 from morl.solving.stopwatch import JUDGING, SOLVING
 from morl.solving.user_code import UserCode
 
@@ -64,6 +64,8 @@ class Worker:
                 judging = last_words == JUDGING
             if last_words == b"\0":
                 outcome: Outcome = pickle.load(process.stdout)
+                if self._copy and outcome.runs:
+                    self._name_originals(outcome.runs[0].origin.files, self._copy.name)
                 return outcome
             last_words += process.stdout.read()
         with contextlib.suppress(subprocess.TimeoutExpired):
@@ -100,6 +102,16 @@ class Worker:
             for name, content in self._code.files.items():
                 write_atomically(Path(self._copy.name, name), content)
         return [self._copy.name]
+
+    def _name_originals(self, files: Files, copy: str) -> None:
+        """A run that named the temporary copy of a module would never be used again."""
+        originals: dict[Any, str] = {}
+        for name, root in self._code.roots.items():
+            for part in name, Path(name).parent:
+                originals[str(Path(copy, part))] = str(Path(root, part))
+        for name, state in [*files.items()]:
+            del files[name]
+            files[originals.get(name, name)] = originals.get(state, state)
 
     def close(self) -> None:
         """End the process at once. Any thread may call this."""

@@ -168,7 +168,9 @@ class _Description:
             names = module.__name__, Path(getattr(module, "__file__", None) or "").stem
             yield from map(repr, files_imported_by(module, names).values())
         if self._reads_environment and not self._by_repr:
-            yield from (f"{k}={os.environ[k]}" for k in sorted(self._strings & {*os.environ}))
+            starts = tuple(each for each in self._strings if len(each) > 2 and each[-1] == "_")
+            named = (k for k in sorted(os.environ) if k in self._strings or k.startswith(starts))
+            yield from (f"{k}={os.environ[k]}" for k in named)
 
     def paths(self) -> set[str]:
         """Its strings that may name a file: alone, beside its modules, or in a folder it names."""
@@ -207,12 +209,12 @@ class _Description:
 
     def _parts(self, thing: Any) -> Iterable[Any]:
         if isinstance(thing, list | tuple):
-            return thing
+            return *thing, *self._own_class(thing)
         if thing is os.environ and not self._by_repr:
             self._reads_environment = True
             return []
         if isinstance(thing, Mapping):
-            return list(thing.items())
+            return *thing.items(), *self._own_class(thing)
         if isinstance(thing, functools.partial):
             return thing.func, thing.args, thing.keywords
         if inspect.ismethod(thing):
@@ -245,6 +247,15 @@ class _Description:
                 held += self._library_parts(thing)
             return type(thing), getattr(thing, "__dict__", None), *held
         return self._library_parts(thing)
+
+    def _own_class(self, container: Any) -> list[type]:
+        """A named tuple's or a dict's, if the user has given it methods."""
+        kind = type(container)
+        if kind in (list, tuple, dict) or not is_local(kind.__module__):
+            return []
+        members = (getattr(each, "fget", each) for each in vars(kind).values())
+        own = (each for each in members if inspect.isfunction(each) and is_local(each.__module__))
+        return [kind] if any(own) else []
 
     def _library_parts(self, thing: Any) -> list[Any]:
         text, seed = repr(thing), []

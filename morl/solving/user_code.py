@@ -113,11 +113,15 @@ def _files_reached(root: Path, tops: set[str]) -> dict[str, bytes]:
     def imports(top: str) -> Iterator[str]:
         for file in (*root.glob(f"{top}.py"), *sorted(root.glob(f"{top}/**/*.py"))):
             files[file.relative_to(root).as_posix()] = content = file.read_bytes()
-            for code in inner_code(code_of(content)):
-                yield from _lying_in(root, imported_by(code))
+            yield from _lying_in(root, _imported_in(content))
 
     reached(tops, imports)
     return files
+
+
+@functools.lru_cache(4096)  # every experiment and fingerprint would scan a whole package again
+def _imported_in(source: bytes) -> frozenset[str]:
+    return frozenset(name for code in inner_code(code_of(source)) for name in imported_by(code))
 
 
 def _lying_in(root: Path, names: Iterable[str]) -> set[str]:

@@ -80,3 +80,15 @@ def test_a_worker_gets_what_the_program_has_set_in_a_module(workspace, monkeypat
     experiment = load_experiment({**KEYS, "solvers": [module.solve]})
     runs = run_experiment(experiment, "out", jobs=1).runs
     assert [run.checkpoints[-1].values.tolist() for run in runs] == [[[0.375, -7.0]]] * 2
+
+
+def test_a_run_from_a_copy_of_the_code_is_used_again(monkeypatch):
+    """A worker on a cluster has such a copy."""
+    monkeypatch.setattr("morl.solving.user_code.UserCode.in_place", lambda self: False)
+    Path("late_helper.py").write_text("VALUE = [[1, -1]]")
+    source = "def solve(env, steps, seed):\n    import late_helper\n    yield late_helper.VALUE"
+    Path("late.py").write_text(source)
+    benchmarks = [{"domain": "deep-sea-treasure", "count": 1, "references": []}]
+    experiment = load_experiment(KEYS | {"solvers": ["late:solve"], "benchmarks": benchmarks})
+    first, second = (run_experiment(experiment, "out", jobs=1).runs for _ in range(2))
+    assert len(first) == 2 and [run.key for run in first] == [run.key for run in second]

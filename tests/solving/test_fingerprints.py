@@ -62,8 +62,9 @@ def test_a_constant_of_a_module_in_a_package_counts():
     assert len(found) == 2
 
 
-def test_only_the_environment_variables_that_it_names_count(monkeypatch):
-    rules = loaded("from os import environ", "def rules(): return environ.get('OWN_RATE')")
+@pytest.mark.parametrize("name", ["'OWN_RATE'", "f'OWN_{key.upper()}'"])
+def test_only_the_environment_variables_that_it_names_count(monkeypatch, name):
+    rules = loaded("from os import environ", f"def rules(key='rate'): return environ.get({name})")
     unset = fingerprint(rules)
     monkeypatch.setenv("ANOTHER", "1")
     assert fingerprint(rules) == unset
@@ -112,3 +113,9 @@ def test_a_digest_that_recorded_runs_hold_stays():
         "held = [argparse.Namespace(a=0.1), pathlib.PurePosixPath('a'), re.compile('a'), range(3)]"
     )
     assert fingerprint(loaded(source)) == "eed2ef433d8352c0"
+
+
+@pytest.mark.parametrize("base", ["typing.NamedTuple", "dict"])
+def test_the_methods_of_a_container_count(base):
+    source = "import typing\nclass Rates({}):\n    def rate(self): return {}\nheld = Rates()"
+    assert len({fingerprint(loaded(source.format(base, rate))) for rate in (1, 20)}) == 2
