@@ -45,6 +45,7 @@ def plan_experiment(experiment: Experiment, store: ResultStore) -> Planned:
         "report": experiment.report,
         "benchmarks": [planner.described(each) for each in experiment.benchmarks],
         "references": planner.references,
+        "rules": planner.own_rules,
         "solvers": planner.methods,
         "runs": runs,
     }
@@ -63,7 +64,7 @@ class _Planner:
         self._labels = {entry.label for each in experiment.benchmarks for entry in each.solvers}
         self._code = experiment.domain_code
         instances = (each for benchmark in experiment.benchmarks for each in benchmark.instances)
-        self._own_rules = own_rules(instances, self._code)
+        self.own_rules = own_rules(instances, self._code)
         self._trainings: dict[tuple[Any, ...], str] = {}
 
     def entries(self, benchmark: Benchmark) -> Iterator[Entry]:
@@ -141,7 +142,7 @@ class _Planner:
                 instance=self._packed(names[0]),
                 others=tuple(map(self._packed, names[1:])),
                 training=training.packed if training else None,
-                rules={name: self._own_rules[name] for name in names if name in self._own_rules},
+                rules={name: self.own_rules[name] for name in names if name in self.own_rules},
                 solver=entry,
                 checkpoints=benchmark.checkpoints,
                 seed=seed,

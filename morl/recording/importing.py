@@ -271,7 +271,7 @@ def _save(benchmark: _Benchmark, store: ResultStore) -> Imported:
             or logs.log_text(history.runs) != logs.log_text([run])
         ):
             with store.writing():  # which also says if another import has taken this log
-                logs.write_at(history.next_log, 0, logs.log_text([run], resumes=False))
+                logs.append(history.next_log, logs.log_text([run], resumes=False), is_new=True)
             changed += 1
     (record,) = store.setting(run)[1]
     pareto = record.references.get("pareto")

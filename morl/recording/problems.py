@@ -1,5 +1,6 @@
 """The problems that outside runs were made on, and their references in a results folder."""
 
+import os
 from collections.abc import Callable, Mapping
 from functools import partial
 
@@ -10,6 +11,8 @@ from morl.results.keys import optimum_key, reference_key
 from morl.results.references import kinds_for, optimum_file, reference_file
 from morl.results.store import ResultStore
 from morl.solving.aims import Aim
+from morl.solving.fingerprints import declare_inputs
+from morl.solving.inputs import Files, files_read
 
 
 def domain_name(instance: Instance) -> str:
@@ -20,6 +23,16 @@ def domain_name(instance: Instance) -> str:
     if instance.kept_objectives:
         changes.append(f"objectives={list(instance.kept_objectives)}")
     return f"{instance.env_id}({', '.join(changes)})" if changes else instance.env_id
+
+
+def data_files(instance: Instance) -> Files:
+    """Those that an environment opens as it starts. Its fingerprint has only its code."""
+    if not isinstance(instance, GymnasiumInstance):
+        return {}
+    with files_read() as files, instance.make() as env:
+        declare_inputs()
+        env.reset(seed=0)
+    return {name: state for name, state in files.items() if os.path.isfile(name)}
 
 
 def store_problems(

@@ -27,7 +27,7 @@ from morl.errors import InputError, unknown_name
 from morl.evaluation.answers import Answer
 from morl.evaluation.sets import AnswerEvaluator
 from morl.metrics.arrays import as_vector
-from morl.recording.problems import domain_name, store_optimum, store_problems
+from morl.recording.problems import data_files, domain_name, store_optimum, store_problems
 from morl.results.keys import digest, optimum_key
 from morl.results.logs import read_history
 from morl.results.records import RECORDED, Origin, Run
@@ -39,6 +39,7 @@ from morl.solving.aims import Aim
 from morl.solving.checkpoint import Checkpoint
 from morl.solving.factories import plain
 from morl.solving.fingerprints import domain_fingerprints, own_rules
+from morl.solving.inputs import agree
 from morl.solving.running import checked_aim
 
 
@@ -137,7 +138,13 @@ class Recorder:
             is_id = is_id and objectives is None and not wrappers
             point = None if ref_point is None else as_vector(ref_point, "ref_point", d).tolist()
             origin = Origin(
-                rules=own_rules(instances, rules),
+                rules=(own := own_rules(instances, rules)),
+                files={
+                    k: v
+                    for each in instances
+                    if each.id in own
+                    for k, v in data_files(each).items()
+                },
                 domain=str(instance) if is_id else domain_name(instances[0]),
                 ref_point=point,
                 utility=aim.label if aim else None,
@@ -369,9 +376,8 @@ def _check_resumable(earlier: Run, run: Run, folder: Path) -> None:
         for key in old | new
         if json.dumps(old.get(key), sort_keys=True) != json.dumps(new.get(key), sort_keys=True)
     ]
-    if {
-        name: code for name, code in (earlier.origin.rules or {}).items() if code
-    } != run.origin.rules:
+    rules = {name: code for name, code in (earlier.origin.rules or {}).items() if code}
+    if rules != run.origin.rules or not agree(earlier.origin.files, run.origin.files):
         differences.append("other rules")
     if earlier.origin.optima != run.origin.optima:
         differences.append("another utility")

@@ -8,7 +8,7 @@ from morl.results import migrations
 from morl.results.logs import History
 from morl.results.old_utilities import runs_without_penalty
 from morl.results.placing import Places
-from morl.results.plans import Contents, Entry, Plan, merged
+from morl.results.plans import Contents, Entry, Plan, References, merged, references_in
 from morl.results.problems import ProblemStore
 from morl.results.records import RECORDED, Failure, Results, Run
 
@@ -33,10 +33,11 @@ def assemble(
         instances={},
         runs=[],
     )
-    missing = _add_planned(results, contents, planned, problems)
+    references = references_in(plans, problems)
+    missing = _add_planned(results, contents, references, planned, problems)
     trainings = [each.runs for each in outside if each.runs]
-    places = places_of(problems, contents, [runs[0] for runs in trainings])
     current = [runs for runs in trainings if not _list_stale(runs, results, problems)]
+    places = places_of(problems, contents, references, [runs[0] for runs in current])
     results.runs.extend(places.place(current))
     results.damaged.extend(_damage(outside, results.runs))
     for plan in places.benchmarks:
@@ -51,12 +52,14 @@ def assemble(
     return dataclasses.replace(results, missing=missing, outdated=outdated)
 
 
-def places_of(problems: ProblemStore, contents: Contents, outside: Sequence[Run]) -> Places:
+def places_of(
+    problems: ProblemStore, contents: Contents, planned: References, outside: Sequence[Run]
+) -> Places:
     references = {name: keys for run in outside for name, keys in run.origin.references.items()}
-    references |= contents.references
+    references |= {name: keys for name, keys in planned.items() if keys}
     return Places(
         contents.benchmarks.values(),
-        contents.references,
+        planned,
         (entry.solver for entry in (*contents.latest, *contents.earlier)),
         functools.cache(lambda name: problems.twin_of(name, references.get(name, {}))),
         functools.cache(problems.rules),
@@ -64,7 +67,11 @@ def places_of(problems: ProblemStore, contents: Contents, outside: Sequence[Run]
 
 
 def _add_planned(
-    results: Results, contents: Contents, planned: Callable[[str], History], problems: ProblemStore
+    results: Results,
+    contents: Contents,
+    references: References,
+    planned: Callable[[str], History],
+    problems: ProblemStore,
 ) -> int:
     """Returns the number of the latest plan's runs that have not been made."""
     by_instance = functools.cache(lambda key: {run.instance: run for run in planned(key).runs})
@@ -79,21 +86,29 @@ def _add_planned(
             results.failures.append(Failure(*entry[1:], faults[0]))
         else:
             missing += entry in awaited
-    stale = set(problems.stale(runs))
     for run in runs:
-        if run in stale:
-            results.failures.append(_failure(run, "the problem's code has changed since it ran"))
+        optima = contents.benchmarks[run.benchmark].get("optima", {})
+        if problems.is_stale(run, _keys(run, references, optima)):
+            reason = "the problem's code or data have changed since it ran"
+            results.failures.append(_failure(run, reason))
         else:
             results.runs.append(run)
     return missing
 
 
 def _list_stale(runs: list[Run], results: Results, problems: ProblemStore) -> bool:
-    for run in (stale := problems.stale(runs))[:1]:
+    origin = runs[0].origin
+    stale = [run for run in runs if problems.is_stale(run, _keys(run, origin.references, {}))]
+    for run in stale[:1]:
         again = "record it with resume=False" if run.source == RECORDED else "import it again"
-        reason = f"it was {run.source} before the problem's code changed: {again}"
+        reason = f"it was {run.source} before the problem's code or data changed: {again}"
         results.failures.append(_failure(run, f"{reason}, or delete recorded/{run.key}"))
     return bool(stale)
+
+
+def _keys(run: Run, references: References, optima: dict[str, str]) -> Iterator[str]:
+    yield from references[run.instance].values()
+    yield from filter(None, [optima.get(run.instance)])
 
 
 def _damage(histories: list[History], runs: list[Run]) -> Iterator[Failure]:

@@ -37,13 +37,15 @@ class Log:
         Beside the run's own fields: `calls`, how many were written together with it; `resumes`,
         whether earlier starts still count; and `follows`, the lines that each of those then had.
         It is empty if the start was cut short before it had stored anything.
+    calls
+        By steps, and then by instance.
     lines, size
         The number of whole lines, and of all bytes.
     """
 
     path: Path
     heading: dict[str, Any]
-    calls: list[list[Checkpoint]]
+    calls: dict[int, dict[str, Checkpoint]]
     lines: int
     size: int
 
@@ -83,7 +85,7 @@ def read_history(folder: Path) -> History:
         names = []
     logs: list[Log] = []
     faults: list[str] = []
-    heading, calls = dict[str, Any](), dict[int, list[Checkpoint]]()
+    heading, calls = dict[str, Any](), dict[int, dict[str, Checkpoint]]()
     for name in names:
         log = _read_log(folder / name, own_faults := list[str]())
         seen = log.heading.get("follows", {})
@@ -95,25 +97,18 @@ def read_history(folder: Path) -> History:
             continue
         logs.append(log)
         faults = own_faults if log.calls and not log.heading.get("resumes") else faults + own_faults
-        if own := {call[0].steps: call for call in log.calls}:
-            heading, first = log.heading, min(own) if log.heading.get("resumes") else 0
+        if own := log.calls:
+            first: float = min(own) if log.heading.get("resumes") else 0
+            if log.heading.get("resumes") and log.heading["format"] == 1:
+                first = migrations.first_superseded(own, calls)
             calls = {steps: call for steps, call in calls.items() if steps < first}
-            calls = _in_order_of(heading, calls, logs) | own
-    by_instance = list(zip(*(calls[steps] for steps in sorted(calls)), strict=True))
+            # The earlier calls may be an earlier evaluator's.
+            heading = log.heading | ({"evaluator": heading["evaluator"]} if calls else {})
+            calls |= own
+    order = sorted(calls)
+    by_instance = [[calls[steps][name] for steps in order] for name in heading.get("instances", ())]
     runs = runs_from(folder.name, heading, by_instance) if calls else []
     return History(runs, logs, log_path(folder, int(names[-1][:6]) + 1 if names else 1), faults)
-
-
-def _in_order_of(
-    heading: dict[str, Any], calls: dict[int, list[Checkpoint]], logs: list[Log]
-) -> dict[int, list[Checkpoint]]:
-    """The earlier calls, for a start that may list its instances in another order."""
-    if not calls:
-        return calls
-    before = next(log for log in reversed(logs[:-1]) if log.calls).heading["instances"]
-    place = {name: number for number, name in enumerate(before)}
-    order = [place[name] for name in heading["instances"]]
-    return {steps: [call[number] for number in order] for steps, call in calls.items()}
 
 
 def log_path(folder: Path, number: int) -> Path:
@@ -131,20 +126,23 @@ def call_text(checkpoints: Sequence[Checkpoint]) -> bytes:
     return _line({"checkpoints": list(map(checkpoint_data, checkpoints))})
 
 
-def write_at(log: Path, offset: int, text: bytes) -> int:
-    """Write from the end of the last whole line, and return the new end once it is on the disk.
-
-    At offset 0 the log must be new, which decides between two processes that start at once.
-    """
-    if not offset:
+def append(log: Path, text: bytes, is_new: bool = False) -> None:
+    """Returns once the text is on the disk. `is_new` decides between two that start at once."""
+    if is_new:
         log.parent.mkdir(parents=True, exist_ok=True)
-    with log.open("r+b" if offset else "xb") as file:
-        file.seek(offset)
-        file.truncate()  # what a full disk has left of the call before
-        file.write(text)
-        file.flush()
-        os.fsync(file.fileno())
-    return offset + len(text)
+        log.touch(exist_ok=False)
+    end = log.stat().st_size
+    try:
+        with log.open("ab") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+    except BaseException:  # what a full disk has left would spoil the next call
+        if is_new:
+            log.unlink()
+        else:
+            os.truncate(log, end)
+        raise
 
 
 def _line(data: dict[str, Any]) -> bytes:
@@ -169,17 +167,18 @@ def _read_log(path: Path, faults: list[str]) -> Log:
     if lines and not (heading if old else _is_whole(lines[0])):
         faults.append(f"the first line of {path} is damaged, so its checkpoints are left out")
         heading = {}
-    calls = []
+    calls = {}
     for number, line in enumerate(lines[1:] if heading else (), 2):
         try:
             call = json.loads(line)["checkpoints"] if old or _is_whole(line) else []
-            calls.append([checkpoint_from(call[n]) for n in range(len(heading["instances"]))])
+            found = dict(zip(heading["instances"], map(checkpoint_from, call), strict=True))
+            calls[call[0]["steps"]] = found
         except _DAMAGE:
             faults.append(f"line {number} of {path} is damaged, so its checkpoint is left out")
     if len(lines) <= heading.get("calls", 0) and not faults:
         if heading and heading["source"] != RECORDED:  # else no call has returned yet
             faults.append(f"{path} is cut short, so its checkpoints are left out")
-        heading, calls = {}, []
+        heading, calls = {}, {}
     return Log(path, heading, calls, len(lines), len(data))
 
 

@@ -6,7 +6,7 @@ opens too, and there is no moment at which a kill could lose anything.
 
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -67,6 +67,17 @@ def upgraded_log(
         "evaluator": heading["judge"],
         "calls": 1,
     }, [lines[0], *calls]
+
+
+def first_superseded(own: Collection[int], earlier: Collection[int]) -> float:
+    """The steps from which a start in format 1 sets the earlier starts' calls aside.
+
+    Such a start could also add or correct checkpoints, in any order. So only one that went over the
+    earlier steps again, call after call, counts as a restart of the training.
+    """
+    first, last = min(own), max(own)
+    again = first < last and any(first <= steps <= last for steps in earlier)
+    return first if again else math.inf
 
 
 def upgraded_plan(plan: Mapping[str, Any]) -> dict[str, Any]:

@@ -16,9 +16,13 @@ from morl.results import migrations
 from morl.results.keys import EVALUATOR_VERSION, digest
 from morl.results.logs import FORMAT
 from morl.results.placing import marked_names
+from morl.results.problems import ProblemStore
 from morl.results.records import Run
+from morl.solving.inputs import agree
 
 Plan: TypeAlias = dict[str, Any]
+References: TypeAlias = dict[str, dict[str, str]]
+"""By instance id, the keys of its references by kind."""
 
 EARLIER = "earlier"
 
@@ -68,6 +72,16 @@ def _read(path: Path) -> Plan:
     return plan
 
 
+def references_in(plans: list[Plan], problems: ProblemStore) -> References:
+    """The latest of each kind that a plan has asked for since the problem's code changed."""
+    found: References = {}
+    for plan in plans:
+        for name, keys in plan["references"].items():
+            current = {} if problems.has_changed(name, plan.get("rules")) else keys
+            found[name] = current | found.get(name, {})
+    return found
+
+
 @dataclasses.dataclass
 class Contents:
     """The latest plan whole, and what the earlier ones add to it.
@@ -79,8 +93,6 @@ class Contents:
     ----------
     benchmarks
         By label.
-    references
-        By instance id, the keys of its references by kind.
     latest, earlier
         The entries of the latest plan, and of the others.
     evaluator
@@ -88,7 +100,6 @@ class Contents:
     """
 
     benchmarks: dict[str, dict[str, Any]] = dataclasses.field(default_factory=dict)
-    references: dict[str, dict[str, str]] = dataclasses.field(default_factory=dict)
     latest: list[Entry] = dataclasses.field(default_factory=list)
     earlier: list[Entry] = dataclasses.field(default_factory=list)
     evaluator: int = EVALUATOR_VERSION
@@ -107,13 +118,12 @@ class _Merger:
     def __init__(self, latest: Plan, runs_of: Callable[[str], list[Run]]) -> None:
         self.contents = Contents(
             {each["label"]: dict(each) for each in latest["benchmarks"]},
-            dict(latest["references"]),
             [Entry(*each) for each in latest["runs"]],
             evaluator=latest["evaluator"],
         )
         self._runs_of = runs_of
         self._members = {k: set(each["instances"]) for k, each in self.contents.benchmarks.items()}
-        self._listed = {each.key for each in self.contents.latest}
+        self._listed = {mark for _, marks in _marked(latest) for mark in marks}
         self._places = {each[1:] for each in self.contents.latest}
         self._methods: dict[tuple[str, str, str], tuple[Method, list[Entry]]] = {}
         self._meanings: dict[str, set[tuple[str, str]]] = defaultdict(set)
@@ -123,9 +133,11 @@ class _Merger:
 
     def add(self, plan: Plan) -> None:
         benchmarks = {each["label"]: each for each in plan["benchmarks"]}
-        earlier, tables, meanings = len(self.contents.earlier), dict[str, dict[str, Any]](), []
+        tables, meanings, listed = dict[str, dict[str, Any]](), [], set[tuple[str, str]]()
+        marks = dict(_marked(plan))
         for benchmark, solver, method, entries in _by_solver(plan):
-            if not (kept := self._still_counting(benchmark, solver, method, entries)):
+            unlisted = [each for each in entries if self._listed.isdisjoint(marks[each])]
+            if not (kept := self._still_counting(benchmark, solver, method, unlisted)):
                 continue
             self.contents.evaluator = min(self.contents.evaluator, plan["evaluator"])
             label = self._solver_label(solver, method)
@@ -136,17 +148,15 @@ class _Merger:
                 if placed[1:] not in self._places:
                     self._places.add(placed[1:])
                     self.contents.earlier.append(placed)
-                    references = plan["references"][entry.instance]
-                    self.contents.references.setdefault(entry.instance, references)
-        self._listed |= {each.key for each in self.contents.earlier[earlier:]}
+                    listed |= marks[entry]
+        self._listed |= listed
         for label, meaning in meanings:
             self._meanings[label].add(meaning)
 
     def _still_counting(
         self, benchmark: str, solver: str, method: Method, entries: list[Entry]
     ) -> list[Entry]:
-        """The entries that no later plan has listed or replaced, if any of them was finished."""
-        entries = [each for each in entries if each.key not in self._listed]
+        """The entries that no later plan has replaced, if any of them was finished."""
         if not method.name and entries:  # a plan in format 1 did not say
             runs = (run for each in entries for run in self._runs_of(each.key))
             method = method._replace(name=next((run.solver_name for run in runs), ""))
@@ -162,11 +172,7 @@ class _Merger:
         kept = [
             each
             for each in entries
-            if all(
-                files.get(path, content) == content
-                for run in self._runs_of(each.key)[:1]
-                for path, content in run.origin.files.items()
-            )
+            if all(agree(files, run.origin.files) for run in self._runs_of(each.key)[:1])
         ]
         theirs += kept
         return kept if any(self._runs_of(each.key) for each in kept) else []
@@ -196,6 +202,13 @@ class _Merger:
             ):
                 return label
         raise AssertionError("the names never end")
+
+
+def _marked(plan: Plan) -> Iterator[tuple[Entry, set[tuple[str, str]]]]:
+    """A run stands once in a benchmark, which is known by its label or else by its instances."""
+    members = {each["label"]: digest(sorted(each["instances"])) for each in plan["benchmarks"]}
+    for entry in (Entry(*each) for each in plan["runs"]):
+        yield entry, {(entry.key, entry.benchmark), (entry.key, members[entry.benchmark])}
 
 
 def _asks_the_same(one: dict[str, Any], other: dict[str, Any], instance: str) -> bool:

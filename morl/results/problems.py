@@ -1,10 +1,9 @@
 """The problems of a results folder: its instances, their references and their optima."""
 
 import dataclasses
-import functools
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +21,7 @@ from morl.results.migrations import upgraded_reference
 from morl.results.old_utilities import optimum_of_all, optimum_without_penalty
 from morl.results.records import BenchmarkRecord, Failure, InstanceRecord, Optimum, Run
 from morl.solving.aims import utility_labelled, written_utility
-from morl.solving.inputs import unchanged
+from morl.solving.inputs import agree, unchanged
 
 FORMAT = 1
 UNTIED = "imported"
@@ -80,18 +79,26 @@ class ProblemStore:
     def rules(self, instance_id: str) -> str:
         return str(self._described(instance_id).get("rules", ""))
 
-    def stale(self, runs: list[Run]) -> list[Run]:
-        """Values from before a domain's code changed must not meet the references from after."""
-        described = functools.cache(self._described)
+    def has_changed(self, instance_id: str, rules: Mapping[str, str] | None) -> bool:
+        """Whether a domain's code has changed since it had these fingerprints, by instance id.
 
-        def is_stale(run: Run) -> bool:
-            if run.origin.rules is None:  # it is as old as the instance's file
-                stored = described(run.instance)
-                return bool(stored.get("first_rules", stored.get("rules")) != stored.get("rules"))
-            then = run.origin.rules.get(run.instance)
-            return bool(then) and then != described(run.instance).get("rules")
+        What was stored without any is as old as the instance's file.
+        """
+        if rules is None:
+            stored = self._json_if_whole(f"instances/{instance_id}.json") or {}
+            return bool(stored.get("first_rules", stored.get("rules")) != stored.get("rules"))
+        return bool(then := rules.get(instance_id)) and then != self.rules(instance_id)
 
-        return list(filter(is_stale, runs))
+    def is_stale(self, run: Run, references: Iterable[str]) -> bool:
+        """Values from before a problem changed must not meet the references from after.
+
+        `references` has their keys. They know the data files that are part of the problem.
+        """
+        files = run.origin.files
+        others = (self._header(key).get("files", {}) for key in references if files)
+        return self.has_changed(run.instance, run.origin.rules) or not all(
+            agree(files, each) for each in others
+        )
 
     def twin_of(self, instance_id: str, references: Mapping[str, str]) -> str:
         """The id of the twin whose fronts these references are, or else the instance's own."""

@@ -36,8 +36,8 @@ class Start:
 
     def __init__(self, history: logs.History, run: Run, resumes: bool) -> None:
         self.held = False
-        self._history, self._run, self._resumes, self._end = history, run, resumes, 0
-        self._path = history.next_log
+        self._history, self._run, self._resumes = history, run, resumes
+        self._path, self._begun = history.next_log, False
 
     def check_free(self, patient: bool = False) -> None:
         """Refuse if another start is still going on. `patient` spares one that may be replaced."""
@@ -55,17 +55,16 @@ class Start:
         """Add the runs' one checkpoint each. It is on the disk when this returns."""
         if any(log.path.stat().st_size != log.size for log in self._history.logs):
             raise self._taken()
-        if self._end:
-            text = logs.call_text([run.checkpoints[0] for run in runs])
-            self._end = logs.write_at(self._path, self._end, text)
+        if self._begun:
+            logs.append(self._path, logs.call_text([run.checkpoints[0] for run in runs]))
             return
         follows = {log.path.name: log.lines for log in self._history.logs}
         text = logs.log_text(runs, resumes=self._resumes, follows=follows, writer=_this_process())
         try:
-            self._end = logs.write_at(self._path, 0, text)
+            logs.append(self._path, text, is_new=True)
         except FileExistsError:
             raise self._taken() from None
-        _open_here[self._path.resolve()] = self
+        _open_here[self._path.resolve()], self._begun = self, True
         self._mark_ended = weakref.finalize(self, _mark_ended, self._path, os.getpid())
 
     def save_policies(self, content: bytes | None) -> None:
@@ -76,7 +75,7 @@ class Start:
             self._path.with_suffix(".npz").unlink(missing_ok=True)
 
     def end(self) -> None:
-        if self._end:
+        if self._begun:
             _open_here.pop(self._path.resolve(), None)
             self._mark_ended()
 

@@ -51,18 +51,16 @@ class ResultStore:
         """What a run that is made elsewhere is scored against, with its instances in its order."""
         with self._reading():
             contents = plans.merged(plans.read_plans(self.folder), functools.cache(self.runs))
-            places = places_of(self.problems, contents, [run])
+            places = places_of(self.problems, contents, self.planned_references(), [run])
             benchmark, ids = places.benchmark_for(run)
             return self.problems.benchmark_record(benchmark, places.references, []), [
                 self.problems.instance_record(name, places.references[name], "", [])
                 for name in ids.values()
             ]
 
-    def planned_references(self) -> dict[str, dict[str, str]]:
-        """By instance id, the keys of the references that the folder's experiments asked for."""
+    def planned_references(self) -> plans.References:
         with self._reading():
-            earliest_first = plans.read_plans(self.folder)[::-1]
-            return {n: keys for each in earliest_first for n, keys in each["references"].items()}
+            return plans.references_in(plans.read_plans(self.folder), self.problems)
 
     def recorded(self) -> list[logs.History]:
         return [logs.read_history(each) for each in sorted(self.folder.glob("recorded/*/"))]

@@ -86,6 +86,12 @@ def unchanged(files: Files) -> bool:
     return _OPAQUE not in files and all(_state(name, then) == then for name, then in files.items())
 
 
+def agree(one: Files, other: Files) -> bool:
+    """Whether two jobs found the same in the files that both of them used."""
+    shared = ((one[name], other[name]) for name in one.keys() & other.keys() if name[0] != "<")
+    return all(a == b or (a and b and _PRESENT in (a, b)) for a, b in shared)
+
+
 class _Block:
     """What one job has read and written, by absolute path."""
 
@@ -165,10 +171,12 @@ class _Block:
             changed = path in self.rewritten and (state == _PRESENT or _state(path) != state)
             if not (changed or self._is_own(path) or self._saved_from_c(path)):
                 own[self.names[path]] = state
-        written = [Path(each) for each in self.made | self.rewritten]
+        written = self.made | self.rewritten
         for path, names in self.listed.items():
-            suffixes = sorted({each.suffix for each in written if str(each.parent) == path})
-            own["|".join([f"{self.names[path]}/*", *suffixes])] = _names_digest(names, suffixes)
+            suffixes = sorted({_suffix(each) for each in written if os.path.dirname(each) == path})
+            own["|".join([f"{self.names[path]}/*", *suffixes])] = _names_digest(
+                path, names, suffixes
+            )
         return own
 
 
@@ -267,7 +275,7 @@ def _state(name: str, then: str | None = None) -> str | None:
         return os.path.dirname(file) if file else then
     folder, is_listed, suffixes = name.partition("/*")
     if is_listed:
-        return _names_digest(_names_in(folder), suffixes.split("|")[1:])
+        return _names_digest(folder, _names_in(folder), suffixes.split("|")[1:])
     try:
         status = _stat(name)
         if then == _PRESENT or not os.path.isfile(name):
@@ -292,6 +300,11 @@ def _names_in(folder: str) -> list[str]:
     return []
 
 
-def _names_digest(names: list[str], but: list[str]) -> str:
-    kept = [name for name in names if Path(name).suffix not in but]
+def _suffix(path: str) -> str:
+    """A folder has none, although it be called `lr0.01_seed3`."""
+    return "" if os.path.isdir(path) else Path(path).suffix
+
+
+def _names_digest(folder: str, names: list[str], but: list[str]) -> str:
+    kept = [name for name in names if not but or _suffix(os.path.join(folder, name)) not in but]
     return hashlib.sha256(ascii(kept).encode()).hexdigest()[:24]

@@ -1,6 +1,8 @@
 """Results folders that a release wrote open whole."""
 
 import io
+import json
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -10,6 +12,7 @@ import morl
 from morl.core import archives
 from morl.experiments.loading import load_experiment
 from morl.experiments.runner import run_experiment
+from morl.results.logs import read_history
 from morl.results.store import ResultStore
 
 PEERS = ("envelope", "gpi-ls", "pcn", "capql", "eupg")
@@ -151,3 +154,23 @@ def test_an_old_folder_is_read_without_a_write_and_keeps_its_runs_beside_new_one
     now = morl.load_results(folder).query("solver != 'ols'")
     columns = ["benchmark", "solver", "steps", "eum", "mul"]
     assert now[columns].to_numpy().tolist() == then[columns].to_numpy().tolist()
+
+
+@pytest.mark.parametrize("release", ["0.2.0"], indirect=True)
+@pytest.mark.parametrize(
+    ("starts", "kept"),
+    [
+        ([[30], [10], [20]], [10, 20, 30]),
+        ([[30, 40], [10, 20]], [10, 20, 30, 40]),
+        ([[10, 20, 30], [20]], [10, 20, 30]),
+        ([[14, 34], [11, 31]], [11, 31]),
+    ],
+)
+def test_an_old_recording_keeps_checkpoints_that_came_in_any_order(release, starts, kept):
+    folder = min(release.glob("restarted/recorded/*"))
+    heading, call = min(folder.glob("*.jsonl")).read_text().split("\n")[:2]
+    shutil.rmtree(folder), folder.mkdir()
+    for number, steps in enumerate(starts, 1):
+        calls = [json.dumps([json.loads(call)[0] | {"steps": each}]) for each in steps]
+        (folder / f"{number:06d}-abc.jsonl").write_text("\n".join([heading, *calls]))
+    assert [at.steps for at in read_history(folder).runs[0].checkpoints] == kept

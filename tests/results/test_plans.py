@@ -11,6 +11,7 @@ from morl.experiments import runner
 from morl.experiments.loading import load_experiment
 from morl.experiments.pools import Pool
 from morl.results.store import ResultStore
+from morl.solving.user_code import import_named
 
 FIELD = {"domain": "traveller", "count": 2, "width": 3, "height": 3, "n_resources": 2}
 
@@ -192,3 +193,61 @@ def test_one_objective_gets_what_random_actions_earn():
     morl.Recorder("out", bandit, solver="mine")(1, [[0.0]])
     (record,) = ResultStore("out").read().instances.values()
     assert record.random_value == pytest.approx(100, abs=6)
+
+
+def test_a_run_stands_in_each_benchmark_that_has_its_instance_but_not_in_a_renamed_one():
+    whole, part = {"label": "whole"}, {"label": "part", "count": 1}
+    for out, fields in ("one", (whole, part)), ("other", (part, whole)):
+        found = [run(claim, out=out, field=field) for field in fields][-1]
+        assert sorted(each[0] for each in found) == ["part", "whole", "whole"]
+    found = run(claim, out="one", field={"label": "all"})
+    assert sorted(each[0] for each in found) == ["all", "all", "part"]
+
+
+def test_an_experiment_without_references_leaves_the_earlier_runs_theirs():
+    run(claim)
+    before = morl.load_results("out")[["mul", "reference_label"]]
+    run(other, field={"references": []})
+    after = morl.load_results("out").query("solver == 'claim'")[before.columns]
+    assert after.to_numpy().tolist() == before.to_numpy().tolist()
+
+
+PRIZE = """
+import gymnasium, numpy as np, pathlib
+class Prize(gymnasium.Env):
+    observation_space = action_space = gymnasium.spaces.Discrete(2)
+    reward_space = gymnasium.spaces.Box(0, 999, (2,))
+    def __init__(self):
+        self.prizes = np.eye(2) * {} * float(pathlib.Path("prize.txt").read_text())
+    def reset(self, seed=None, options=None):
+        return 0, {{}}
+    def step(self, action):
+        return 1, self.prizes[action], True, False, {{}}
+    def pareto_front(self, gamma):
+        return self.prizes
+gymnasium.registry.pop("Prize-v0", None)
+gymnasium.register("Prize-v0", "prize:Prize", max_episode_steps=2, disable_env_checker=True)
+"""
+
+
+def both_prizes(env, steps, seed):
+    yield [lambda seen: 0, lambda seen: 1]
+
+
+@pytest.mark.parametrize("edited", ["code", "data"])
+@pytest.mark.parametrize("ways", [*itertools.product(["run", "record"], repeat=2)], ids=" ".join)
+def test_no_run_meets_the_front_of_another_form_of_its_problem(edited, ways, monkeypatch):
+    monkeypatch.syspath_prepend(".")
+    for way, label, prize in zip(ways, ("before", "after"), (1, 10), strict=True):
+        Path("prize.py").write_text(PRIZE.format(prize if edited == "code" else 1))
+        Path("prize.txt").write_text(str(prize if edited == "data" else 1))
+        import_named("prize:Prize", Path())
+        if way == "run":
+            problem = {"gymnasium": "Prize-v0", "gamma": 1.0}
+            run({"name": both_prizes, "label": label}, benchmarks=[problem], episodes=2)
+        else:
+            with morl.Recorder("out", "Prize-v0", gamma=1.0, solver=label, episodes=2) as call:
+                call(10, next(both_prizes(None, 0, 0)))
+    rows = morl.load_results("out")
+    assert rows[["solver", "eum", "mul"]].to_numpy().tolist() == [["after", 7.5, 0]]
+    assert [each.solver for each in ResultStore("out").read().failures] == ["before"]

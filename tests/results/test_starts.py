@@ -1,5 +1,6 @@
 """A recorded run that is started again, started twice, killed or damaged."""
 
+import copy
 import errno
 import subprocess
 
@@ -173,3 +174,12 @@ def test_a_hypervolume_is_always_from_the_point_that_its_run_gave(tmp_path):
     rows = morl.load_results(tmp_path).set_index("solver")
     assert rows["hypervolume"].to_dict() == {"a": 18, "b": 38, "c": 18}
     assert rows["benchmark"]["a"] == rows["benchmark"]["c"] != rows["benchmark"]["b"]
+
+
+def test_copies_of_a_recorder_lose_none_of_one_anothers_calls(tmp_path):
+    with recorder(tmp_path) as call:
+        call(1, [[0, 0]])
+        for steps in 2, 3:  # as in the processes that a script forks to evaluate
+            copy.deepcopy(call)(steps, [[0, 0]])
+        call(4, [[0, 0]])
+    assert [steps for steps, _ in stored(tmp_path)] == [1, 2, 3, 4]

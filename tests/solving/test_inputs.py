@@ -192,3 +192,10 @@ def test_a_file_is_hashed_once_for_many_runs(monkeypatch):
     before = inputs._digest.cache_info().misses
     assert all(unchanged(read_by(lambda: Path("rate.txt").read_text())) for _ in range(5))
     assert inputs._digest.cache_info().misses == before + 1
+
+
+def test_a_listed_folder_counts_without_the_jobs_own_subfolders():
+    Path("boards").mkdir()
+    files = read_by(lambda: (os.listdir("boards"), os.mkdir("boards/lr0.1_seed0")))
+    os.mkdir("boards/lr0.1_seed1")
+    assert unchanged(files)
