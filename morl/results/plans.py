@@ -214,7 +214,7 @@ def _marked(plan: Plan) -> Iterator[tuple[Entry, set[tuple[str, str]]]]:
 def _asks_the_same(one: dict[str, Any], other: dict[str, Any], instance: str) -> bool:
     def question(benchmark: dict[str, Any]) -> tuple[Any, ...]:
         training = benchmark.get("training"), benchmark.get("training_size")
-        return *training, benchmark.get("optima", {}).get(instance)
+        return *training, benchmark.get("ref_point"), benchmark.get("optima", {}).get(instance)
 
     return question(one) == question(other)
 

@@ -212,6 +212,12 @@ def test_an_experiment_without_references_leaves_the_earlier_runs_theirs():
     assert after.to_numpy().tolist() == before.to_numpy().tolist()
 
 
+def test_a_later_experiments_point_moves_no_earlier_hypervolume():
+    run(claim, field={"ref_point": [-52, -1, -1]}), run(other, field={"ref_point": [-63, -1, -1]})
+    rows = morl.load_results("out")
+    assert rows.groupby("solver")["hypervolume"].max().to_dict() == {"claim": 2, "other": 6}
+
+
 PRIZE = """
 import gymnasium, numpy as np, pathlib
 class Prize(gymnasium.Env):
