@@ -63,7 +63,8 @@ def _step_all(example: Any, stored: Any, arrays: tuple[Any, ...]) -> None:
     playing, states, rngs, clocks, slots = arrays[:5]
     actions, observations, parts, terminated, truncated = arrays[5:]
     for position in range(len(slots) or len(playing)):
-        slot = slots[position] if len(slots) else position
+        # An unsigned index spares each look-up its test for a negative one.
+        slot = np.uint64(slots[position] if len(slots) else position)
         rng, counters = rngs[slot], clocks[slot]
         if rows.draws and counters[STATUS] != RUNNING:
             playing[slot] = below(rng, len(rows.horizons))
@@ -99,6 +100,11 @@ class InstanceTable:
     """Instances with equal spaces, which the environments of a `Batch` play.
 
     The arrays given to it must be contiguous, and keep the types of the first call.
+
+    Attributes
+    ----------
+    masked
+        Whether any instance so far has actions that are not always legal.
     """
 
     def __init__(self, instances: Sequence[Instance], *, draws: bool) -> None:
@@ -110,6 +116,7 @@ class InstanceTable:
         self._n_actions = simulator.n_actions if simulator.discrete_actions else 0
         shape = (0, *(simulator.action_space.shape or ()))
         self._no_actions = np.zeros(shape, np.int64 if self._n_actions else np.float64)
+        self._state_type, self.masked = np.dtype(simulator.state_dtype), False
         self._params = ParamsTable(simulator.params, count)
         self.rows = _Rows(
             params=simulator.params,
@@ -127,6 +134,9 @@ class InstanceTable:
         simulator, rows = instance.simulator, self.rows
         if len(simulator.weights) != rows.weights.shape[1]:
             raise InputError(f"the reward of {instance.id} has other parts than its neighbours'")
+        if np.dtype(simulator.state_dtype) != self._state_type:
+            raise InputError(f"the state of {instance.id} has another type than its neighbours'")
+        self.masked |= simulator.masked
         self.instances[row], self._params[row] = instance, simulator.params
         rows.weights[row], rows.horizons[row] = simulator.weights, instance.horizon or NO_HORIZON
         rows.state_sizes[row] = simulator.state_size

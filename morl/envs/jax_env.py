@@ -126,10 +126,10 @@ class JaxEnvironment(environment.Environment):  # type: ignore[misc]
 
     def step(self, key: jax.Array, state: State, action: Any, params: Params | None = None) -> Any:
         """The observation, the state, the reward, `terminated`, `truncated` and `info`."""
-        if isinstance(action, list | tuple):
+        if any(isinstance(each, jax.core.Tracer) for each in jax.tree.leaves(action)):
             action = jnp.asarray(action)
-        if not isinstance(action, jax.core.Tracer):  # the host can only raise JAX's own error
-            action = self._first.simulator.checked_action(np.asarray(action))
+        else:  # from the host, the same message would come as an error of JAX's
+            action = self._first.simulator.checked_action(action)
         return self._functions(params).step(key, state, action)
 
     def _functions(self, params: Params | None) -> _Functions:
@@ -222,7 +222,7 @@ def _narrow(dtype: Any) -> Any:
 def _shapes(host: PureBatch) -> Outputs:
     simulator, shaped = host.simulator, jax.ShapeDtypeStruct
     seen = shaped((simulator.observation_size,), _narrow(simulator.observation_space.dtype))
-    mask = shaped((simulator.n_actions,), np.bool_) if simulator.masked else None
+    mask = shaped((simulator.n_actions,), np.bool_) if host.masked else None
     reward, flag = shaped((simulator.n_objectives,), _narrow(np.float64)), shaped((), np.bool_)
     return Outputs(seen, mask, reward, flag, flag, seen, mask)
 

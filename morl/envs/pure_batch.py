@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from morl.core.arrays import Array, Floats, Ints
+from morl.core.arrays import Array, Flags, Floats, Ints
 from morl.core.compile.kernel import kernel
 from morl.core.instance import Instance
 from morl.core.world import new_counters
@@ -85,10 +85,14 @@ class PureBatch:
         simulator = self.simulator = instances[0].simulator
         noisy = simulator.noisy_rewards or simulator.noisy_observations
         self.stochastic = rows.draws or noisy or not simulator.deterministic
-        self._scalar = instances[0].is_scalar
+        self.masked, self._scalar = self._table.masked, instances[0].is_scalar
         self._n_parts, self._state_type = simulator.n_parts, np.dtype(simulator.state_dtype)
         self._observation_type = np.dtype(simulator.observation_space.dtype)
         self._state_bytes = max(int(rows.state_sizes.max()), 1) * self._state_type.itemsize
+        # Compile now, and not in one of JAX's threads, where an error would lose its kind.
+        seen = np.empty((1, simulator.observation_size), self._observation_type)
+        mask = np.empty((1, simulator.n_actions), np.bool_) if self.masked else None
+        self.reset(Batch(*(each[None] for each in self.new_words())), Outputs(seen, mask))
 
     def new_words(self) -> Batch:
         """One environment before its first reset."""
@@ -103,8 +107,7 @@ class PureBatch:
         batch, seen = self._viewed(words), self._for_rules(outputs.observation)
         self._table.begin(batch, EVERY, seen)
         _narrow(seen, outputs.observation)
-        if outputs.mask is not None:
-            self._table.mask(batch, EVERY, outputs.mask)
+        self._mask(batch, EVERY, outputs.mask)
 
     def step(self, words: Batch, outputs: Outputs, actions: Array) -> None:
         """Step every environment, and reset those whose episodes end."""
@@ -118,14 +121,17 @@ class PureBatch:
         (ended,) = (terminated | truncated).nonzero()
         if len(ended):
             _copy_rows(outputs.observation, ended, outputs.final_observation)
-            if outputs.mask is not None:
-                table.mask(batch, ended, outputs.final_mask)
+            self._mask(batch, ended, outputs.final_mask)
             table.begin(batch, ended, seen)
             if seen is not outputs.observation:
                 _narrow(seen[ended], first := outputs.observation[ended])
                 outputs.observation[ended] = first
-        if outputs.mask is not None:
-            table.mask(batch, EVERY, outputs.mask)
+        self._mask(batch, EVERY, outputs.mask)
+
+    def _mask(self, batch: Batch, slots: Ints, masks: Flags | None) -> None:
+        if masks is not None:
+            masks[:] = False
+            self._table.mask(batch, slots, masks)
 
     def _viewed(self, words: Batch) -> Batch:
         playing = words.playing.view(np.int64).reshape(-1)

@@ -90,8 +90,8 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
             family_reward_space(self.reward_dim) if family else joint_reward_space(distinct)
         )
         self._n_actions = simulator.n_actions if simulator.discrete_actions else 0
-        self._n_parts, self._observation_size = simulator.n_parts, simulator.observation_size
-        self._observation_type = simulator.observation_space.dtype
+        self._n_parts = simulator.n_parts
+        self._shape = (count, *(simulator.observation_space.shape or ()))
 
         self._batch = Batch(
             playing=np.arange(count, dtype=np.int64) % len(instances),
@@ -102,7 +102,9 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
             counters=np.tile(new_counters(), (count, 1)),
         )
         # Where the user resets, the others' observations are given again: a new look may be noisy.
-        self._latest = self._new_observations()
+        self._latest = np.empty(
+            (count, simulator.observation_size), simulator.observation_space.dtype
+        )
 
     @property
     def instances(self) -> list[Instance]:
@@ -217,7 +219,8 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
         count = self.num_envs
         if self._sequences:
             self._load_next(self._ended())
-        observations, parts = self._new_observations(), np.zeros((count, self._n_parts))
+        observations = np.empty(self._latest.shape, self._latest.dtype)
+        parts = np.zeros((count, self._n_parts))
         terminated, truncated = np.zeros(count, np.bool_), np.zeros(count, np.bool_)
         arrays = actions, observations, parts, terminated, truncated
         self._table.advance(self._batch, arrays)
@@ -228,13 +231,10 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
         rewards = np.ascontiguousarray(parts[:, 0]) if self._scalar else parts
         return observations, rewards, terminated, truncated
 
-    def _new_observations(self) -> Array:
-        return np.empty((self.num_envs, self._observation_size), self._observation_type)
-
     def _public(self, observations: Array) -> Any:
         if layout := self._simulator.layout:
             return layout.many(observations)
-        return observations.reshape(self.num_envs, *(self.single_observation_space.shape or ()))
+        return observations.reshape(self._shape)
 
     def _final(self, ends: Flags, observations: Array, info: dict[str, Any]) -> dict[str, Any]:
         """What the ended episodes last showed, as Gymnasium's own vector environments give it."""
@@ -259,7 +259,7 @@ class VectorEnvironment(VectorEnv[Any, Any, Any]):
 
     def _info(self, described: list[int]) -> dict[str, Any]:
         info: dict[str, Any] = {}
-        if self._simulator.masked:
+        if self._table.masked:
             masks = np.zeros((self.num_envs, self._n_actions), dtype=np.bool_)
             self._table.mask(self._batch, EVERY, masks)
             info = {"action_mask": masks.view(np.int8), "_action_mask": np.ones(len(masks), bool)}
