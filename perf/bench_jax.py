@@ -1,7 +1,11 @@
-"""4,096 Travellers inside `scan`, beside the NumPy batch and a Traveller written in JAX."""
+"""The JAX form's speed beside NumPy's and hand-written JAX, and the example beside `conditioned-q`.
+
+`python -m perf.bench_jax [PART ...]` runs some of: steps, training.
+"""
 
 import functools
 import os
+import sys
 import time
 
 import jax
@@ -9,6 +13,7 @@ import jax.numpy as jnp
 import numpy as np
 
 import morl
+from examples import jax_pqn
 from morl.benchmarks import CollectingTraveller
 from perf.measure import report
 
@@ -98,7 +103,7 @@ def compare(name, instance, splitting=True):
         report(f"{name}, against {rival}", speed / theirs, at_least=target, detail=detail)
 
 
-def main():
+def steps():
     family = CollectingTraveller(width=5, height=5, n_resources=4)
     compare("deterministic", family.instance(0))
     slipping = family.replace(failure=0.1).instance(0)
@@ -106,5 +111,30 @@ def main():
     compare("slipping, keys split in each step", slipping)
 
 
+def trained_pqn(instances, budget):
+    """The agent, and its processor time without and with compiling, which is in the first half."""
+    start, agents = time.process_time(), jax_pqn.train(instances, budget)
+    next(agents)
+    halfway = time.process_time()
+    agent, end = next(agents)[1], time.process_time()
+    return agent, 2 * (end - halfway), end - start
+
+
+def training():
+    """The first budget at which each learner's regret on unseen layouts is at most 0.06."""
+    from perf.bench_agents import regret, trained
+
+    instances, unseen = jax_pqn.FAMILY.split(train=5000, test=40)
+    for name, train in {"jax_pqn.py": trained_pqn, "conditioned-q": trained}.items():
+        for budget in 500_000, 750_000, 1_000_000, 1_500_000, 2_000_000, 3_000_000:
+            agent, taken, *in_all = train(instances, budget)
+            mean = np.mean([regret(instance, agent) for instance in unseen])
+            detail = f"regret {mean:.3f}" + "".join(f", {s:.1f} s with compiling" for s in in_all)
+            report(f"{name}, {budget:,} steps", taken, "s", detail=detail)
+            if mean <= 0.06:
+                break
+
+
 if __name__ == "__main__":
-    main()
+    for part in sys.argv[1:] or ("steps", "training"):
+        {"steps": steps, "training": training}[part]()

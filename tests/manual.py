@@ -14,9 +14,12 @@ RELEASED = sorted(ROOT.glob("tests/released/manuals/*"))
 NEEDS = {
     "mujoco.md": "mujoco",
     "agents.md": "torch",
+    "frameworks.md": "gymnax",
+    "jax_pqn.py": "gymnax",
     "own_agent.py": "torch",
     "morl_baselines_pql.py": "morl_baselines",
 }
+TRAINED = ("jax_pqn", "own_agent")  # examples that take a number of steps
 OWN_MODULE = """
 def solve(env, steps, seed, alpha=0.1):
     yield lambda observation: 0
@@ -66,7 +69,7 @@ def run(program, folder):
         python(folder, "-m", "morl", "run", program)
         return ""
     if program.suffix == ".py":
-        return python(folder, program, *([5000] if program.stem == "own_agent" else []))
+        return python(folder, program, *([5000] if program.stem in TRAINED else []))
     if program.stem != "README":
         return python(folder, "-c", "\n".join(blocks(program, "python")))
     assert commands(program)

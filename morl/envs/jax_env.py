@@ -126,9 +126,8 @@ class JaxEnvironment(environment.Environment):  # type: ignore[misc]
 
     def step(self, key: jax.Array, state: State, action: Any, params: Params | None = None) -> Any:
         """The observation, the state, the reward, `terminated`, `truncated` and `info`."""
-        if any(isinstance(each, jax.core.Tracer) for each in jax.tree.leaves(action)):
-            action = jnp.asarray(action)
-        else:  # from the host, the same message would come as an error of JAX's
+        if not any(isinstance(each, jax.core.Tracer) for each in jax.tree.leaves(action)):
+            # From the host, the same message would come as an error of JAX's.
             action = self._first.simulator.checked_action(action)
         return self._functions(params).step(key, state, action)
 
@@ -200,10 +199,10 @@ def _checked_words(host: PureBatch, state: State) -> Batch:
     return state.words
 
 
-def _checked_action(host: PureBatch, action: jax.Array) -> jax.Array:
+def _checked_action(host: PureBatch, given: Any) -> jax.Array:
     """The host checks its value."""
     space, discrete = host.simulator.action_space, host.simulator.discrete_actions
-    shape = space.shape or ()
+    action, shape = jnp.asarray(given), space.shape or ()
     fits = action.shape == shape or action.size == 1 == np.prod(shape)
     if not fits or (discrete and not jnp.issubdtype(action.dtype, jnp.integer)):
         accepted = "one whole number" if discrete else f"numbers of shape {shape}"

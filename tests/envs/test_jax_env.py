@@ -201,6 +201,9 @@ def test_a_step_is_pure_even_where_buffers_are_reused(jax):
     )
     assert_same(both(state), (once, step(keys, state, 1 - actions), before))
     assert_same(step(keys, before, actions), once)  # JAX may read NumPy's memory where it lies
+    with jax.disable_jit():
+        first = jax.tree.map(lambda each: each[0], (state, once))
+        assert_same(env.step(keys[0], first[0], 0), first[1])
     assert_same(state, before)
     assert_same(jax.jit(step, donate_argnums=1)(keys, state, actions), once)
 

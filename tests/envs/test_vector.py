@@ -1,4 +1,5 @@
 import copy
+import dataclasses
 
 import gymnasium
 import numpy as np
@@ -161,3 +162,22 @@ def test_a_solvers_budget_and_returns_are_counted_in_every_mode(mode):
                 envs.reset(options={"reset_mask": [True, True]})
     assert (task.steps, task.world.counters[EPISODES]) == (12, 4)
     assert task.world.totals[FINISHED, 0] == 4 * -1.75
+
+
+def with_simulator(keys, **changes):
+    instance = morl.instance_from_dict(keys)
+    vars(instance)["simulator"] = dataclasses.replace(instance.simulator, **changes)
+    return instance
+
+
+def test_a_list_has_masks_if_any_instance_does():
+    tetris = {"domain": "tetris"}
+    mixed = morl.make_vector_env([with_simulator(tetris, masked=False), tetris])
+    masks = mixed.reset(seed=0)[1]["action_mask"]
+    assert (masks[1] == morl.make_env(tetris).reset(seed=1)[1]["action_mask"]).all()
+
+
+def test_states_of_another_type_are_refused():
+    keys = {"domain": "traveller"}
+    with pytest.raises(morl.InputError, match="another type"):
+        morl.make_vector_env([keys, with_simulator(keys, state_dtype=np.float64)])
