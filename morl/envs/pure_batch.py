@@ -34,13 +34,35 @@ class Outputs(NamedTuple):
     final_mask: Any = None
 
 
-# NumPy takes several times as long over these two.
+# A step of thousands takes a tenth of a millisecond, so a few more calls of NumPy would show.
 
 
 @kernel
-def _round(source: Floats, target: Array) -> None:
-    for entry in range(len(source)):
-        target[entry] = source[entry]
+def _prepare(playing: Ints, n_instances: int, terminated: Flags, truncated: Flags) -> bool:
+    """Clear the flags; false if an environment plays an instance that there is not."""
+    for slot in range(len(playing)):
+        terminated[slot] = truncated[slot] = False
+    return all_below(playing, n_instances)
+
+
+@kernel
+def _collect(
+    parts: Floats, rewards: Array, terminated: Flags, truncated: Flags, ended: Ints
+) -> int:
+    """Write the rewards, and list and count the episodes that ended."""
+    if rewards.size == parts.size:
+        source, target = parts.flat, rewards.flat
+        for entry in range(parts.size):
+            target[entry] = source[entry]
+    else:
+        for slot in range(len(parts)):
+            rewards[slot, 0] = parts[slot, 0]
+    count = 0
+    for slot in range(len(ended)):
+        if terminated[slot] | truncated[slot]:
+            ended[count] = slot
+            count += 1
+    return count
 
 
 @kernel
@@ -85,14 +107,15 @@ class PureBatch:
         simulator = self.simulator = instances[0].simulator
         noisy = simulator.noisy_rewards or simulator.noisy_observations
         self.stochastic = rows.draws or noisy or not simulator.deterministic
-        self.masked, self._scalar = self._table.masked, instances[0].is_scalar
+        self.masked = self._table.masked
         self._n_parts, self._state_type = simulator.n_parts, np.dtype(simulator.state_dtype)
         self._observation_type = np.dtype(simulator.observation_space.dtype)
         self._state_bytes = max(int(rows.state_sizes.max()), 1) * self._state_type.itemsize
         # Compile now, and not in one of JAX's threads, where an error would lose its kind.
         seen = np.empty((1, simulator.observation_size), self._observation_type)
         mask = np.empty((1, simulator.n_actions), np.bool_) if self.masked else None
-        self.reset(Batch(*(each[None] for each in self.new_words())), Outputs(seen, mask))
+        rows_of_one: list[Any] = [each[None] for each in self.new_words()]
+        self.reset(Batch(*rows_of_one), Outputs(seen, mask))
 
     def new_words(self) -> Batch:
         """One environment before its first reset."""
@@ -114,11 +137,12 @@ class PureBatch:
         table, batch, seen = self._table, self._viewed(words), self._for_rules(outputs.observation)
         parts = np.zeros((len(actions), self._n_parts))
         terminated, truncated = outputs.terminated, outputs.truncated
-        terminated[:] = truncated[:] = False
+        if not _prepare(batch.playing, len(self.instances), terminated, truncated):
+            raise InputError("this state does not come from a reset with these instances")
         table.advance(batch, (table.checked(actions), seen, parts, terminated, truncated))
-        _round(parts[:, 0] if self._scalar else parts.ravel(), outputs.reward.ravel())
         _narrow(seen, outputs.observation)
-        (ended,) = (terminated | truncated).nonzero()
+        slots = np.empty(len(actions), np.int64)
+        ended = slots[: _collect(parts, outputs.reward, terminated, truncated, slots)]
         if len(ended):
             _copy_rows(outputs.observation, ended, outputs.final_observation)
             self._mask(batch, ended, outputs.final_mask)
@@ -134,9 +158,7 @@ class PureBatch:
             self._table.mask(batch, slots, masks)
 
     def _viewed(self, words: Batch) -> Batch:
-        playing = words.playing.view(np.int64).reshape(-1)
-        if not all_below(playing, len(self.instances)):
-            raise InputError("this state does not come from a reset with these instances")
+        playing = words.playing.view(np.int64).ravel()
         states, rngs = words.states.view(self._state_type), words.rngs.view(np.uint64)
         return Batch(playing, states, rngs, words.counters.view(np.int64))
 
