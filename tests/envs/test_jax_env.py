@@ -208,7 +208,7 @@ def test_a_step_is_pure_even_where_buffers_are_reused(jax):
     assert_same(jax.jit(step, donate_argnums=1)(keys, state, actions), once)
 
 
-@pytest.mark.parametrize("source", [NOISY.sample(3), {"domain": "tetris", "horizon": 1}])
+@pytest.mark.parametrize("source", [NOISY.sample(3), {"domain": "gdl", "horizon": 1}])
 def test_any_nesting_of_vmap_gives_what_single_steps_do(jax, source):
     env, _ = morl.make_jax_env(source)
     keys, actions = keys_of(3), np.arange(2)
@@ -224,7 +224,7 @@ def test_any_nesting_of_vmap_gives_what_single_steps_do(jax, source):
 
 def test_the_way_through_the_host_for_other_devices_gives_the_same(jax, monkeypatch):
     def played():
-        env, _ = morl.make_jax_env({"domain": "tetris", "horizon": 2})
+        env, _ = morl.make_jax_env({"domain": "gdl", "horizon": 2})
 
         def play(keys):
             def step(state, key):

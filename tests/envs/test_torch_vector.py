@@ -13,7 +13,7 @@ SOURCES = [
     SLIPPERY,
     {**SLIPPERY, "continuous": True},
     {"domain": "breakable-bottles", "horizon": 5},
-    {"domain": "tetris", "horizon": 5},
+    {"domain": "gdl", "horizon": 5},
 ]
 
 
@@ -76,11 +76,9 @@ def test_final_observations_are_one_batch(torch, source):
 
 
 def test_everything_moves_to_another_device(torch):
-    envs = gymnasium.make_vec(
-        "morl/Tetris-v0", 2, device="meta", autoreset_mode="SameStep", horizon=1
-    )
+    envs = gymnasium.make_vec("morl/GDL-v0", 2, device="meta", autoreset_mode="SameStep", horizon=1)
     outcome = envs.reset(seed=0), envs.step(torch.tensor([0, 1]))
-    assert "final_obs" in outcome[1][4]
+    assert {"final_obs", "action_mask"} <= outcome[1][4].keys()
     assert {each.device.type for each in leaves(outcome)} == {"meta"}
 
 

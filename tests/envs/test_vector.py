@@ -93,7 +93,7 @@ class RewardInInfo(gymnasium.Wrapper):
     [
         FAMILY.replace(observability="partial", miss_probability=0.3, width=2, height=2),
         {"domain": "breakable-bottles", "horizon": 7},
-        {"domain": "tetris", "width": 5, "height": 6},
+        {"domain": "gdl", "horizon": 7},
     ],
     ids=["noisy family", "dictionaries", "masks"],
 )
@@ -171,10 +171,10 @@ def with_simulator(keys, **changes):
 
 
 def test_a_list_has_masks_if_any_instance_does():
-    tetris = {"domain": "tetris"}
-    mixed = morl.make_vector_env([with_simulator(tetris, masked=False), tetris])
+    game = {"domain": "gdl"}
+    mixed = morl.make_vector_env([with_simulator(game, masked=False), game])
     masks = mixed.reset(seed=0)[1]["action_mask"]
-    assert (masks[1] == morl.make_env(tetris).reset(seed=1)[1]["action_mask"]).all()
+    assert (masks[1] == morl.make_env(game).reset(seed=1)[1]["action_mask"]).all()
 
 
 def test_states_of_another_type_are_refused():
