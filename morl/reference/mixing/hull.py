@@ -89,13 +89,21 @@ class Hull:
         def best_linear(weights: Floats) -> tuple[float, Floats, Policy] | None:
             if weights.min() < 0:
                 return None
-            if found := instance.best_linear(weights[None]):
+            # A batch costs as little as one, and on a curved hull neighbours save many rounds.
+            radius = min((abs(weights - each).max() for each in asked), default=0.0)
+            asked.append(weights)
+            steps = radius / 4 * np.eye(len(weights))
+            batch = np.vstack([weights, weights + steps, (weights - steps).clip(min=0)])
+            found = instance.best_linear(batch) if radius > 1e-9 else None
+            if found := found or instance.best_linear(weights[None]):
+                hull.add(SolutionSet(found[0][1:], tuple(found[1][1:])))
                 return float(found[0][0] @ weights), found[0][0], found[1][0]
             if len(hull.values) and hull._error == math.inf:  # it is proven at some weights only
                 hull.add(front("convex"))
             return None
 
         nothing = np.zeros((0, instance.n_objectives))
+        asked: list[Floats] = []
         hull = cls(nothing, (), math.inf, best_linear, front)
         if len(hull.started().values):
             return hull
