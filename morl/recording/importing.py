@@ -136,6 +136,9 @@ def _with_stored_directions(claims: list[Claim], stored: list[Run]) -> list[Clai
     with contextlib.suppress(InputError):  # other objectives are refused, or replace them all
         order = line_up(tuple(origin.columns), "", claims[0].columns, "", [])
         signs = np.array(origin.signs)[order]
+        if minimised := ", ".join(np.compress(signs < 0, claims[0].columns)):
+            note = f"{claims[0].benchmark!r} keeps its directions, and so minimises {minimised}"
+            warnings.warn(note, FrontFileWarning, stacklevel=2)
         return [dataclasses.replace(c, values=c.values * signs + 0.0, signs=signs) for c in claims]
     return claims
 

@@ -189,7 +189,7 @@ def test_a_benchmark_keeps_its_directions(imported):
     assert imported(files, "--benchmark=sea", "--minimise=cost", source="old/a.csv").status == 0
     other = imported({}, "--benchmark=sea", "--minimise=gold", source="old/b.csv")
     assert "keeps its directions" in other.err
-    assert imported({}, "--benchmark=sea", source="old/b.csv").status == 0
+    assert "minimises cost" in imported({}, "--benchmark=sea", source="old/b.csv").err
     assert list(stored().values()) == [[[1, -2], [2, 1]], [[1, -3], [0, 5]]]
 
 
