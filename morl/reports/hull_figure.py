@@ -36,12 +36,12 @@ def hull_gallery(
         _draw_references(ax, instance, pair)
         ax.axvline(least, color=INK, linestyle="--", linewidth=0.9, label="bound")
         if best and len(best.value):
-            star: dict[str, Any] = {"color": INK, "markersize": 19, "markerfacecolor": "none"}
+            star: dict[str, Any] = {"color": INK, "markersize": 16, "markerfacecolor": "none"}
             label = "best known" if best.error else "optimum"
             ax.plot(*np.array(best.value)[pair], "*", label=label, zorder=4, **star)
         solvers = list(dict.fromkeys(run.solver for run in runs))[:_MOST_SOLVERS]
         # Solvers often find the same point, so each is drawn smaller than the one beneath.
-        for solver, size in zip(solvers, np.linspace(9, 4, len(solvers)), strict=True):
+        for solver, size in zip(solvers, np.geomspace(11, 3, len(solvers)), strict=True):
             look = looks[solver] | {"markersize": size}
             _draw_runs(ax, [run for run in runs if run.solver == solver], pair, look)
         ax.locator_params(axis="x", nbins=6)
