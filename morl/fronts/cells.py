@@ -27,6 +27,7 @@ _MISSING = re.compile(
 _DRESSED = re.compile(r"(?!\d+[-/:]\d+[-/:]\d|\d+:\d\d)[^\w\[]{0,3}\d[\d\W_]*[^\d]{0,8}")
 # As deep as array([[np.float64(1)]]).
 _BRACKETS = functools.reduce(lambda inner, _: rf"[\[(](?:[^][()]|{inner})*+[])]", range(4), "(?!)")
+_THOUSANDS = re.compile(r"[\u00a0\u202f](?<=\d.)(?=\d{3}\b)")  # a no-break space amid digits
 _GROUPED = {
     mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[{marks}]\d{{3}})+(?P<fraction>[{mark}]\d*)?")
     for mark, marks in ((".", ",' "), (",", ".' "))
@@ -35,9 +36,8 @@ _GROUPED = {
 
 def split(line: str, delimiter: str) -> list[str]:
     """Cut a line at the delimiters that are outside quotes and brackets."""
-    if delimiter == " ":  # a no-break space between digits marks thousands
-        line = re.sub(r"(?<=\d)[\u00a0\u202f](?=\d{3}\b)", "'", line.partition(" # ")[0])
-        line = " ".join(line.split())
+    if delimiter == " ":
+        line = " ".join(_THOUSANDS.sub("'", line.partition(" # ")[0]).split())
     if '"' not in line:
         if "[" not in line and "(" not in line:
             return line.split(delimiter)
@@ -91,7 +91,7 @@ def as_cell(value: object) -> str:
 def label_text(cell: str) -> str:
     """A label without the differences that saving a file brings, such as run 3 becoming 3.0."""
     text = unicodedata.normalize("NFC", " ".join(cell.split()))
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", text)
+    return whole[1] if (whole := re.fullmatch(r"(-?\d+)[.,]0+", text)) else text
 
 
 def as_names(cells: Iterable[str], tidy: Callable[[str], str] = label_text) -> list[str]:

@@ -18,7 +18,7 @@ from morl.fronts.names import accompanies_front, kind_of, names_front
 from morl.fronts.options import Options, check_size, listed, option, position
 from morl.fronts.roles import assign_roles
 from morl.fronts.table import SAMPLE_ROWS, Column, Table, numbered
-from morl.metrics.arrays import Floats, Indices
+from morl.metrics.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,12 +56,8 @@ def sets_in(table: Table, options: Options) -> list[Part]:
 
     table = _a_row_for_each_point(table, options)
     columns = _columns(table, options)
-    blocks = np.zeros(len(table.lines), np.intp)  # which take no memory until they are written
-    if table.marks:
-        blocks = np.searchsorted(table.marks, table.lines)
-    selecting = [
-        column for column in columns if column.title in {titles[j] for j in fixed.values()}
-    ]
+    blocks = np.searchsorted(table.marks, table.lines)
+    selecting = [c for c in columns if c.title in {titles[j] for j in fixed.values()}]
     roles = assign_roles(table, columns, selecting, blocks, options)
     check_size(table.source, roles.rows, len(roles.objectives))
     labels = _labels(table, roles)
@@ -111,11 +107,9 @@ def _a_row_for_each_point(table: Table, options: Options) -> Table:
             table.names = ["column", "returns", *(c.name for c in others)]
             table.columns = [*np.array(more, object), *(table.columns[c.number] for c in others)]
             return table
-    plain = (
-        sum(not kind_of(c.name) and any(map(is_number, c.filled)) for c in columns if c.name)
-        if vectors
-        else 0
-    )
+    if not vectors:
+        return table
+    plain = sum(not kind_of(c.name) and any(map(is_number, c.filled)) for c in columns if c.name)
     for column in vectors:
         chosen = {column.name, str(column.number)} & {*given} or (
             not given and (names_front(column.name) or plain < 2)
@@ -201,22 +195,19 @@ def _check_cells(table: Table, roles: Roles, keep: Flags) -> None:
 
 
 def _parts(table: Table, roles: Roles, labels: dict[str, Column], keep: Flags) -> Iterator[Part]:
-    def gathered(columns: list[Column], rows: Indices) -> Floats:
-        return np.column_stack([column.values[rows] for column in columns])
-
-    roles.numbered_sets.clear()
     owners = numbered((column.key for column in labels.values()), len(keep))
     check_size(table.source, 0, 0, owners.max() + 1)
-    ends, owners = np.bincount(owners).cumsum(), np.argsort(owners, kind="stable")
     names, minimise = _stated(table, roles)
-    for rows in np.split(owners, ends[:-1]):
+    scored, d = (*roles.objectives, *roles.errors, *roles.weights), len(roles.objectives)
+    for rows in np.split(owners.argsort(kind="stable"), np.bincount(owners).cumsum()[:-1]):
         if not keep[rows[0]]:
             continue
         tags = {name: text for name, c in labels.items() if (text := c.label(rows[0]))}
         tags = {name + "_" * (name in tags): value for name, value in table.labels.items()} | tags
-        points, halves = gathered(roles.objectives, rows), None
-        errors = gathered(roles.errors, rows) if roles.errors else None
-        weights = gathered(roles.weights, rows) if roles.weights else None
+        values = np.column_stack([column.values[rows] for column in scored])
+        points, halves = values[:, :d], None
+        errors = values[:, d : 2 * d] if roles.errors else None
+        weights = values[:, -d:] if roles.weights else None
         if roles.policy is not None:
             policies = numbered((column.key[rows] for column in roles.policy), len(rows))
             points, errors, halves = averaged(points, policies)

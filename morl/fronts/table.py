@@ -77,13 +77,9 @@ def numbered(keys: Iterable[Cells], rows: int) -> Indices:
     """Number the rows' combinations of these numbers, in the order in which they first occur."""
     codes = np.zeros(rows, np.intp)
     for key in (key for key in keys if (key != key[0]).any()):
-        distinct = np.unique(key)
-        codes *= len(distinct)
-        codes += distinct.searchsorted(key)
-        codes = np.unique(codes).searchsorted(codes)
-        first = np.full(codes.max() + 1, rows)
-        np.minimum.at(first, codes, np.arange(rows))
-        first.argsort().argsort().take(codes, out=codes)
+        pairs = codes * rows + np.unique(key, return_inverse=True)[1]
+        _, first, codes = np.unique(pairs, return_index=True, return_inverse=True)
+        codes = first.argsort().argsort()[codes]
     return codes
 
 

@@ -134,6 +134,8 @@ def test_a_moea_framework_header_gives_columns_and_directions(read):
         ("a\tb\n1,234\t5\n2,500\t6\n", "--decimal"),
         ("", "is empty"),
         ("[[1, 2]]\nnan\n", "set 2 holds no list of points"),
+        ("[[[1, 2]], [[3, 4], [true, 5]]]", "set 2, row 2, column 1"),
+        ("[[[1, 2]], [[3, NaN]]]", "set 2, row 1, column 2"),
         ("cost: 1\nsag: 9\n", "only comments or settings"),
         ('{"a": 1, "b": 2}\nb": 1}\n{"a": 3, "b": 0}\n', "line 2"),
         ("time,gold\n", "a header but no rows"),

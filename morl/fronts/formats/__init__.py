@@ -43,7 +43,7 @@ _DOCUMENT = re.compile(
     rf"""(?:\{{\s*\d|(?:{CALL})?[\[({{]\s*(?:{CALL}|[\[({{'"]))"""
 )
 # What the libraries beneath us raise on a damaged file.
-_DAMAGE = (EOFError, KeyError, OverflowError, ParseError, ValueError)
+_DAMAGE = (EOFError, KeyError, MemoryError, OverflowError, ParseError, ValueError)
 _BAD_PACKING = (lzma.LZMAError, zipfile.BadZipFile, zlib.error)
 
 

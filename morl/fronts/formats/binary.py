@@ -1,6 +1,5 @@
 """NumPy, MATLAB, Parquet and Excel files. Nothing in them is ever unpickled or evaluated."""
 
-import math
 import warnings
 import zipfile
 from typing import IO, Any
@@ -21,23 +20,19 @@ def npy_tables(data: IO[bytes], source: str, options: Options) -> list[Table]:
 
 def _load(data: IO[bytes], source: str) -> Any:
     """An array, the value of one that has only one, or the reason why it is not loaded."""
-    formats = np.lib.format
-    old = formats.read_magic(data) == (1, 0)
-    read_header = formats.read_array_header_1_0 if old else formats.read_array_header_2_0
-    shape, _, dtype = read_header(data)
     try:
-        if dtype.hasobject:
-            raise InputError(
-                f"{source} holds pickled objects, which are never loaded since they can run code: "
-                "save sets of unequal size with numpy.savez, one array each"
-            )
-        check_size(source, math.prod(shape), 1)
-        check_bytes(math.prod(shape) * dtype.itemsize, source)
+        array = np.lib.format.read_array(data, allow_pickle=False)
+        check_size(source, array.size, 1)
     except InputError as refusal:
         return refusal
-    data.seek(0)
-    array = formats.read_array(data, allow_pickle=False)
-    return array.flat[0] if shape in ((), (1,)) and not dtype.names else array
+    except ValueError as error:
+        if "allow_pickle" not in str(error):
+            raise
+        return InputError(
+            f"{source} holds pickled objects, which are never loaded since they can run code: "
+            "save sets of unequal size with numpy.savez, one array each"
+        )
+    return array.flat[0] if array.shape in ((), (1,)) and not array.dtype.names else array
 
 
 def archive_tables(data: IO[bytes], source: str, options: Options) -> list[Table]:

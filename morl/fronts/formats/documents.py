@@ -111,27 +111,28 @@ def value_tables(value: Any, source: str, options: Options) -> list[Table]:
         if _are_weights_and_points(value):
             return [Table.of(source, ["weights", "returns"], zip(*value, strict=True))]
         check_size(source, 0, 0, len(value))
+        if stack := _stacked(value, source):
+            return [stack]
     except InputError as refusal:
         return [Table(source, refusal=refusal)]
     sets = [value_tables(item, f"{source}, set {i}", options) for i, item in enumerate(value, 1)]
-    if sets[1:] and all(len(each) == 1 and _is_bare(each[0], sets[0][0]) for each in sets):
-        columns = zip(*(each[0].columns for each in sets), strict=True)
-        whole = Table.of(source, [], map(np.concatenate, columns))
-        whole.marks = np.cumsum([len(each[0].lines) for each in sets]).tolist()
-        return [whole]  # one table is read far faster than many
     own = [(*table.labels.items(),) for tables in sets for table in tables]
     if len({*own}) == len(own) and isinstance(value, list):
         return [table for tables in sets for table in tables]
     return [table.labelled("set", str(i)) for i, tables in enumerate(sets, 1) for table in tables]
 
 
-def _is_bare(table: Table, like: Table) -> bool:
-    """Whether it holds only finite numbers, in as many columns as the other."""
-    more = table.refusal or table.facts or table.labels or table.marks or any(table.names)
-    same = len(table.columns) == len(table.names) == len(like.names)
-    return (
-        not more and same and all(c.dtype != object and np.isfinite(c).all() for c in table.columns)
-    )
+def _stacked(sets: Any, source: str) -> Table | None:
+    """Sets that hold only finite numbers make one table, which is read far faster than many."""
+    try:
+        rows = np.concatenate([np.asarray(each, getattr(each, "dtype", object)) for each in sets])
+    except (TypeError, ValueError):
+        return None
+    if len(sets) < 2 or rows.ndim != 2 or not rows.size or not all(map(len, sets)):
+        return None
+    table = Table.of(source, [], rows.T)
+    table.marks = np.cumsum([*map(len, sets)]).tolist()
+    return table if all(c.dtype != object and np.isfinite(c).all() for c in table.columns) else None
 
 
 def _array_table(array: Any, source: str) -> Table:
