@@ -1,7 +1,7 @@
 """What `conditioned-ppo` learns with its default settings, and how fast.
 
 `python -m perf.bench_ppo [PART[:SEEDS] ...]` runs some of: short, long, three, plain, warped,
-discrete, hopper. Times are those of `morl.solve`, so they include the evaluation.
+hopper. Times are those of `morl.solve`, so they include the evaluation.
 """
 
 import sys
@@ -65,16 +65,6 @@ def drawn(seeds, warp, target):
     report("its steps a second", speed, "")
 
 
-def discrete(seeds):
-    def regret(instance, found):
-        front = morl.reference_front(instance, "convex").values
-        return metrics.preference_regret(found.values, front, weights=found.weights)
-
-    instance = morl.instance_from_gymnasium("deep-sea-treasure-v0", gamma=0.99)
-    lost, _, detail = runs([instance] * seeds, 1_500_000, regret)
-    report("preference regret, deep-sea-treasure-v0, 1.5M steps", lost, "", detail=detail)
-
-
 def hopper(seeds):
     def score(instance, found):
         print(f"  best of each objective: {found.values.max(axis=0).round(1)}")
@@ -92,7 +82,6 @@ PARTS = {
     "three": lambda seeds: published(seeds, 3, 3_000_000, 0.84),
     "plain": lambda seeds: drawn(seeds, 0.0, 5),
     "warped": lambda seeds: drawn(seeds, 1.0, 10),
-    "discrete": discrete,
     "hopper": hopper,
 }
 
