@@ -15,6 +15,7 @@ from morl.core.policy import policy_from_arrays
 from morl.core.solver import Task
 from morl.envs.foreign import GymnasiumInstance
 from morl.solving.running import run_solver
+from tests.algorithms.test_conditioned_q import Forbidden
 
 SMALL = {"hidden": 24, "n_envs": 64, "rollout": 8, "minibatches": 2, "learning_rate": 0.01}
 WEIGHTS = np.array([[0.9, 0.1], [0.5, 0.5], [0.1, 0.9]])
@@ -154,18 +155,6 @@ def test_the_stored_policy_acts_as_the_network_does(peer):
     actions = learner.answer().policies[0].act(learner.observations, 7 * learner.weights)
     assert np.ptp(actions) > 0.1
     np.testing.assert_allclose(actions, 2 * means.detach().clamp(-1, 1), atol=1e-4)
-
-
-class Forbidden(gymnasium.Env):
-    """Its first action pays best, and is not allowed."""
-
-    observation_space, action_space = spaces.Discrete(1), spaces.Discrete(3)
-
-    def reset(self, *, seed=None, options=None):
-        return 0, {"action_mask": np.array([0, 1, 1], np.int8)}
-
-    def step(self, action):
-        return 0, np.array([[50.0, 50], [1, 0], [0, 1]])[action], True, False, self.reset()[1]
 
 
 class Dial(gymnasium.Env):

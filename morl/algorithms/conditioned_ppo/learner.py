@@ -64,10 +64,9 @@ def advantages_of(steps: Step, values: Floats, gamma: float, trace_decay: float)
     `values` is `(rollout + 1, n_envs)`. The step after an episode's last holds its final
     observation, whose value stands for the rest if the episode only met a time limit.
     """
-    utilities, terminated, played = (
-        each.reshape(-1, values.shape[1])
-        for each in (steps.utilities, steps.terminated, steps.played)
-    )
+    shape = -1, values.shape[1]
+    utilities, played = steps.utilities.reshape(shape), steps.played.reshape(shape)
+    terminated = steps.terminated.reshape(shape)
     advantages = played * (utilities + gamma * ~terminated * values[1:] - values[:-1])
     for t in reversed(range(len(advantages) - 1)):
         advantages[t] += gamma * trace_decay * played[t] * advantages[t + 1]

@@ -33,7 +33,7 @@ def in_box(outputs: Array, low: Floats, high: Floats) -> Floats:
     bounded = np.maximum(-low, high) < LARGEST_BOUND
     middle = np.clip(0, low + 1, np.maximum(high - 1, low + 1))
     start, end = np.where(bounded, low, middle - 1), np.where(bounded, high, middle + 1)
-    return np.clip((start + end) / 2 + outputs * (end - start) / 2, low, high)
+    return np.asarray(np.clip((start + end) / 2 + outputs * (end - start) / 2, low, high))
 
 
 class Standardiser:
