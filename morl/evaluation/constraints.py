@@ -16,8 +16,6 @@ from morl.evaluation.evaluator import Evaluator
 from morl.evaluation.returns.utility import CheckedUtility
 from morl.metrics.welfare import Constrained, ThresholdedLexicographic, shortfalls
 
-STANDARD_ERRORS = 3
-"""A sampled shortfall of no more than this is no evidence that a bound is missed."""
 _STANDARD_ERRORS_TO_CHOOSE = 2
 _STEEP = 1000
 """Under this `priority`, missing a threshold is a trade-off like any other."""

@@ -11,7 +11,6 @@ from morl.core.instance import Instance
 from morl.core.policy import Policy
 from morl.envs.foreign import GymnasiumInstance
 from morl.errors import InputError
-from morl.evaluation.constraints import STANDARD_ERRORS
 from morl.evaluation.distributions import ReturnDistribution, distribution_of
 from morl.evaluation.evaluator import Evaluator
 from morl.reports import plots
@@ -27,6 +26,7 @@ from morl.reports.tables import Cell, Entry, Table, format_number
 from morl.results.records import BenchmarkRecord, Optimum
 from morl.results.store import ResultStore
 from morl.scoring.runs import Scored
+from morl.scoring.settings import STANDARD_ERRORS
 
 _MOST_GALLERIES, _MOST_SOLVERS = 4, 11
 _EPISODES = 1000

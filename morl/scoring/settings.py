@@ -6,10 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from morl.core.solutions import Reference
-from morl.evaluation.constraints import STANDARD_ERRORS
 from morl.results.records import BenchmarkRecord, InstanceRecord, Optimum
 from morl.scoring.scorer import ROUNDING, Scorer
 from morl.solving.checkpoint import Checkpoint
+
+STANDARD_ERRORS = 3
+"""A sampled shortfall of no more than this is no evidence that a bound is missed."""
 
 
 class Setting(NamedTuple):

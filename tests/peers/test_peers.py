@@ -340,7 +340,7 @@ def test_observations_become_inputs():
     ("name", "continuous", "settings", "complaint"),
     [
         ("envelope", False, {"learning_rat": 1}, "did you mean 'learning_rate'"),
-        ("envelope", False, {"gamma": 0.5}, "unknown key 'gamma'"),
+        ("envelope", False, {"gamma": 0.5}, "the discount is the problem's"),
         ("envelope", False, {"net_arch": []}, "net_arch"),
         ("envelope", True, {}, "discrete actions, not Box"),
         ("capql", False, {}, r"continuous actions with bounds, not Discrete\(4\)"),

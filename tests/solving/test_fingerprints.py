@@ -13,6 +13,14 @@ from morl.solving.user_code import import_named
 pytestmark = pytest.mark.usefixtures("workspace")
 
 NETWORK = "import torch\nnet = torch.nn.Linear(2, 1)\nnet.weight.data[:], net.bias.data[:] = X, 0\n"
+IN_TORCH = [
+    NETWORK + "held = net",
+    NETWORK + "held = net.forward",
+    NETWORK + "held = torch.optim.Adam(net.parameters())",
+    NETWORK + "class Own(torch.nn.Module): pass\nheld = Own()\nheld.net = net",
+    "import torch\nheld = torch.tensor([X])",
+    "import torch\nheld = torch.utils.data.TensorDataset(torch.tensor([X]))",
+]
 
 
 def loaded(source, tail="def rules(): return held"):
@@ -24,12 +32,7 @@ def loaded(source, tail="def rules(): return held"):
 @pytest.mark.parametrize(
     "holder",
     [
-        NETWORK + "held = net",
-        NETWORK + "held = net.forward",
-        NETWORK + "held = torch.optim.Adam(net.parameters())",
-        NETWORK + "class Own(torch.nn.Module): pass\nheld = Own()\nheld.net = net",
-        "import torch\nheld = torch.tensor([X])",
-        "import torch\nheld = torch.utils.data.TensorDataset(torch.tensor([X]))",
+        *(pytest.param(holder, marks=pytest.mark.slow) for holder in IN_TORCH),
         "import pandas\nheld = pandas.DataFrame({'a': [X / 1000, 1], 'b': ['u', 'v']})",
         "import scipy.sparse\nheld = scipy.sparse.csr_array([[X]])",
         "import scipy.interpolate\nheld = scipy.interpolate.interp1d([0, 1], [0, X])",
@@ -98,6 +101,7 @@ def test_what_has_no_fingerprint_is_not_reused_but_its_seed_repeats():
     assert found == (fingerprint(again := loaded(source)), plain({"rules": again}))
 
 
+@pytest.mark.slow
 def test_a_network_among_settings_counts_by_its_weights_except_for_a_recorder(peer):
     def solve(env, steps, seed, net):
         yield []

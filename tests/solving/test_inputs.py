@@ -106,6 +106,7 @@ def test_logs_checkpoints_libraries_and_the_system_do_not_count():
     assert list(map(unchanged, [read_by(job) for _ in range(3)])) == [True] * 3
 
 
+@pytest.mark.slow
 def test_a_network_that_is_loaded_counts_and_one_that_is_saved_does_not(peer):
     torch = peer("torch")
 
