@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from morl.core.arrays import Floats
 from morl.core.instance import Instance
@@ -10,10 +10,11 @@ from morl.core.instance_files import instance_from_dict
 from morl.core.policy import Policy
 from morl.core.registry import DOMAINS
 from morl.core.solutions import FrontKind, Reference
-from morl.evaluation.constraints import Constraint, constraint_of
 from morl.results.keys import EVALUATOR_VERSION
-from morl.solving.aims import utility_labelled
 from morl.solving.checkpoint import Checkpoint
+
+if TYPE_CHECKING:
+    from morl.evaluation.constraints import Constraint
 
 RUN, SHIPPED, RECORDED, IMPORTED = "run", "shipped", "recorded", "imported"
 """The sources of runs: `morl run`, the package itself, a user's own loop, and files of fronts."""
@@ -197,7 +198,11 @@ class BenchmarkRecord:
     optimum_note: str = ""
 
     @property
-    def constraint(self) -> Constraint | None:
+    def constraint(self) -> "Constraint | None":
+        # These load Numba, which `morl score` does without.
+        from morl.evaluation.constraints import constraint_of
+        from morl.solving.aims import utility_labelled
+
         return constraint_of(utility_labelled(self.utility))
 
 
