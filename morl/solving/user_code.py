@@ -17,8 +17,10 @@ import cloudpickle
 
 from morl.core.compile.sources import code_of, imported_by, inner_code, is_installed, reached
 from morl.errors import InputError
+from morl.solving.inputs import Files, depends_on, files_read, is_watching, unchanged
 
 _imported_from: dict[str, tuple[Path, dict[str, bytes]]] = {}
+_read_on_import: dict[str, Files] = {}
 
 
 def import_named(name: str, folder: Path) -> Any:
@@ -38,20 +40,30 @@ def import_named(name: str, folder: Path) -> Any:
 
 @contextlib.contextmanager
 def _renewed(top: str, near: list[str]) -> Iterator[None]:
-    """Forget modules that an earlier experiment imported, if their names now mean other code."""
+    """Forget modules that an earlier experiment imported, if their code or data have changed."""
     spec = PathFinder.find_spec(top, near) if top and top != "morl" else None
     now = None
     if spec and spec.origin:
         root = Path(spec.origin).parents[1 if spec.submodule_search_locations else 0]
         now = root, _files_reached(root, {top})
     ours = top not in sys.modules or top in _imported_from
-    if now and _imported_from.get(top, now) != now:
+    data = _read_on_import.get(top, {})
+    if now and (_imported_from.get(top, now) != now or not unchanged(data)):
+        data = {}
         tops = {name.partition("/")[0].removesuffix(".py") for name in now[1]}
         for stale in [name for name in sys.modules if name.partition(".")[0] in tops]:
             del sys.modules[stale]
-    yield
-    if now and ours:
-        _imported_from[top] = now
+    if not (now and ours):
+        yield
+        return
+    read: Files = {}
+    if is_watching():  # a job's own block must hear the import
+        yield
+    else:
+        with files_read() as read:
+            depends_on([], [], opaque=False)
+            yield
+    _imported_from[top], _read_on_import[top] = now, data | read
 
 
 def is_local(module_name: object) -> bool:

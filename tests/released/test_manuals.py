@@ -2,6 +2,7 @@
 
 import doctest
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,9 @@ from tests.released import frozen_names, frozen_programs
 
 CHAOTIC = {"agents.md", "large.md", "own_agent.py", "helicopter_trade_offs.toml"}
 """Another processor's rounding changes their numbers."""
+
+NO_TIME_LIMIT = re.compile(r'^gymnasium = "(fishwood|fruit-tree)-v0"\n', re.M)
+"""The changelog's upgrade step for these is `horizon = 1000`."""
 
 each_release = pytest.mark.parametrize("folder", manual.RELEASED, ids=lambda folder: folder.name)
 
@@ -80,7 +84,11 @@ def test_a_program_gives_what_it_gave(peer, folder, file):
 @each_file(lambda folder: [page for page in manual.pages(folder) if manual.blocks(page, "toml")])
 def test_an_experiment_file_gives_the_instances_that_it_gave(workspace, folder, file):
     then = json.loads(frozen_programs.outcome_file(folder, file, "ids").read_text())
-    assert manual.experiment_ids(file, workspace) == then
+    upgraded = workspace / file.name
+    upgraded.write_text(
+        NO_TIME_LIMIT.sub(r"\g<0>horizon = 1000\n", file.read_text("utf-8")), "utf-8"
+    )
+    assert manual.experiment_ids(upgraded, workspace) == then
 
 
 @pytest.mark.slow
