@@ -23,6 +23,7 @@ from morl.core.policy import Policy
 from morl.errors import InputError
 
 _DAMAGE = (EOFError, LookupError, RuntimeError, TypeError, ValueError)
+_METHODS = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED
 
 
 def encode(
@@ -102,6 +103,9 @@ def _opened(source: Path | bytes, what: str) -> Iterator[zipfile.ZipFile]:
     where = "" if isinstance(source, bytes) else f" in {source}"
     try:
         with zipfile.ZipFile(io.BytesIO(source) if isinstance(source, bytes) else source) as file:
+            # We write no other method, and each would fail with an error class of its own.
+            if any(each.compress_type not in _METHODS for each in file.infolist()):
+                raise zipfile.BadZipFile("a member has an unknown compression")
             yield file
     except OSError as error:
         raise InputError(f"cannot read {what}{where}: {error.strerror or error}") from None

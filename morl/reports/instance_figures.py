@@ -61,8 +61,9 @@ def draw_front(ax: Axes, front: Floats, objectives: Sequence[str]) -> None:
     Beyond three, each objective has a vertical axis and a point is a line.
     """
     names, convex = [escape_mathtext(name) for name in objectives], on_hull(front)
-    size = 8.5 if len(front) <= _MOST_LABELS else 4.0
-    outline: dict[str, Any] = {"color": INK, "mfc": "none", "mew": 0.8, "lw": 0.5, "zorder": 3}
+    # The outlines of a dense front merge into a band, which would hide what is drawn on it.
+    size, layer = (8.5, 3) if len(front) <= _MOST_LABELS else (4.0, 1)
+    outline: dict[str, Any] = {"color": INK, "mfc": "none", "mew": 0.8, "lw": 0.5, "zorder": layer}
     for chosen, shape, label in ((convex, "s", "on the convex hull"), (~convex, "o", "under it")):
         if chosen.any():
             draw_points(ax, front[chosen], marker=shape, ms=size, label=label, **outline)

@@ -7,6 +7,7 @@ import pytest
 import morl
 from morl.benchmarks.gdl.game import BUNDLED
 from morl.benchmarks.trained import read_trained
+from morl.experiments import baselines
 from tests.released import freeze
 
 PINS = [json.loads(line) for line in freeze.TRAJECTORIES.read_text().splitlines()]
@@ -128,4 +129,5 @@ def test_newer_formats_are_refused(cli, release):
 def test_the_wheel_holds_the_data_files(cli):
     assert len(BUNDLED) == 4 and read_trained("tetris")["seed"] == 0
     assert morl.instance_from_dict({"domain": "vgdl", "game": "zelda"}).game.text
+    assert baselines.read_baselines(min(baselines.FOLDER.iterdir()))[0].source == "shipped"
     assert "zintgraf2015" in cli("list").out
