@@ -162,6 +162,8 @@ class InAClosure(Shop):
 
 
 class InAWrapper(gymnasium.Wrapper):
+    metadata = Shop.metadata  # Gymnasium 1.1 reads it from the class
+
     def __init__(self):
         super().__init__(Shop())
 
