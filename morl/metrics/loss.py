@@ -93,12 +93,31 @@ def max_utility_loss(
     return _search(losses, np.concatenate([np.eye(d), np.full((1, d), 1 / d), drawn]), seed)
 
 
-def worst_linear_loss(points: Floats, targets: Floats) -> tuple[float, Floats]:
+def _corners(points: Floats) -> Floats:
+    unit, spans = rescale(points)
+    return original_weights(find_envelope(unit).weights, spans)
+
+
+def worst_linear_loss_of(points: Floats) -> Callable[[Floats], tuple[float, Floats]]:
+    """`worst_linear_loss` as a function of the targets, which finds the corner weights once."""
+    found: list[Floats] = []
+
+    def corners(shifted: Floats) -> Floats:
+        if not found:
+            found.append(_corners(shifted))
+        return found[0]
+
+    return lambda targets: worst_linear_loss(points, targets, corners)
+
+
+def worst_linear_loss(
+    points: Floats, targets: Floats, corners: Callable[[Floats], Floats] = _corners
+) -> tuple[float, Floats]:
     """The exact largest loss of linear utility, and weights under which it occurs."""
     points, targets = undominated(points), undominated(targets)
     low = points.min(axis=0)
     shifted, shifted_targets = points - low, targets - low
-    weights = _critical_weights(shifted, shifted_targets)
+    weights = _critical_weights(shifted, shifted_targets, corners)
     losses = best_linear(shifted_targets, weights) - best_linear(shifted, weights)
     # Equal sets must lose exactly 0, in whatever order the products were summed.
     rounding = 4 * np.finfo(float).eps * (weights @ np.ptp(points, axis=0)) * points.shape[1]
@@ -107,7 +126,9 @@ def worst_linear_loss(points: Floats, targets: Floats) -> tuple[float, Floats]:
     return float(losses[worst]), weights[worst]
 
 
-def _critical_weights(points: Floats, targets: Floats) -> Floats:
+def _critical_weights(
+    points: Floats, targets: Floats, corners_of: Callable[[Floats], Floats]
+) -> Floats:
     """Weights among which the largest loss lies.
 
     Where one point is best the loss is convex, so it peaks at a corner weight. Past three
@@ -116,9 +137,8 @@ def _critical_weights(points: Floats, targets: Floats) -> Floats:
     n, d = points.shape
     corners = estimate_corners(n, d)
     if corners <= (MAX_CORNERS if d <= 3 else 1_000) and corners * (n + len(targets)) <= MAX_PAIRS:
-        unit, spans = rescale(points)
         with contextlib.suppress(DegenerateError):
-            return original_weights(find_envelope(unit).weights, spans)
+            return corners_of(points)
     check_pairs(n, len(targets), "the exact utility loss")
     scale = points.max() or 1.0
     margins = find_margins(targets / scale, points / scale)

@@ -1,7 +1,7 @@
 """What answers are measured against. All of it comes from the reference, and none from a run."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -12,6 +12,7 @@ from morl.core.arrays import Flags, Floats
 from morl.core.solutions import BestLinear, Reference, SolutionSet
 from morl.errors import TooLargeError
 from morl.metrics.batches import covered
+from morl.metrics.loss import worst_linear_loss_of
 from morl.metrics.pruning import convex_indices
 from morl.metrics.selection import Candidates, candidates
 
@@ -82,6 +83,11 @@ class Scorer:
     def rounding(self) -> float:
         """A smaller loss is none."""
         return float(ROUNDING * self.sizes.min())
+
+    @cached_property
+    def lead_of(self) -> Callable[[Floats], tuple[float, Floats]]:
+        """By how much some values beat the convex reference at most, and under which weights."""
+        return worst_linear_loss_of(self.convex.values)
 
     def found(self, values: Floats) -> Flags:
         """For each point of the Pareto reference, whether one of `values` is as good."""

@@ -18,7 +18,6 @@ from morl.metrics.batches import Batch, is_small
 from morl.metrics.envelope import DegenerateError
 from morl.metrics.expectation import sampling_error
 from morl.metrics.hulls import hull_epsilon, hull_volume
-from morl.metrics.loss import worst_linear_loss
 from morl.metrics.selection import Candidates, candidates, chosen_hypervolume, sampled_utilities
 from morl.scoring.scorer import Scorer, targets_of, union_of
 
@@ -371,8 +370,8 @@ class Scores:
             sure = values - self.scorer.slack - (0 if errors is None else _STANDARD_ERRORS * errors)
             if not np.isfinite(sure).all():
                 return None
-            if worst_linear_loss(convex.values, sure)[0] > convex.slack:
-                size, weights = worst_linear_loss(convex.values, values)
+            if self.scorer.lead_of(sure)[0] > convex.slack:
+                size, weights = self.scorer.lead_of(values)
                 return Loss(size, weights.tolist())
             claimed = not self.answer.measured
             if claimed and metrics.additive_epsilon(pareto.values, sure) > pareto.slack:
