@@ -88,7 +88,7 @@ def _front_figure(
     instance_figures.draw_points(ax, values, marker="o", ms=5.5, color=color, label="found")
     missed = front[~against.found(values)]
     instance_figures.draw_points(
-        ax, missed, marker="x", ms=4.5, color=_MISSED, lw=0, label="missed"
+        ax, missed, marker="x", ms=4.5, color=_MISSED, lw=0, label="missed", zorder=1.5
     )
     name_reference(ax, against.pareto.label)
     add_legend(figure)
